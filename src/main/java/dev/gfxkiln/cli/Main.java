@@ -1,0 +1,187 @@
+package dev.gfxkiln.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.gfxkiln.api.Problem;
+import dev.gfxkiln.diagnosis.JobFailed;
+import dev.gfxkiln.document.Json;
+import dev.gfxkiln.failure.Failure;
+import dev.gfxkiln.failure.Nearest;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.UncheckedIOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+
+/** The command line. It starts without Quarkus, and sets up only the command that was named. */
+public final class Main {
+    private static final List<String> COMMANDS = List.of(
+            "build",
+            "fetch",
+            "status",
+            "logs",
+            "cancel",
+            "retry",
+            "list",
+            "tag",
+            "lock",
+            "init",
+            "inspect",
+            "verify",
+            "detect",
+            "doctor",
+            "chips",
+            "flags",
+            "profile",
+            "toolchain",
+            "diagnose",
+            "bisect",
+            "reproducer",
+            "up",
+            "down",
+            "serve",
+            "worker",
+            "dashboard",
+            "token",
+            "fleet",
+            "revoke",
+            "revalidate",
+            "webhook",
+            "gc",
+            "fsck",
+            "pin");
+
+    private Main() {}
+
+    public static void main(String[] arguments) {
+        System.exit(run(
+                new Terminal(
+                        System.getenv(),
+                        Path.of("").toAbsolutePath(),
+                        System.in,
+                        System.out,
+                        System.err,
+                        System.console() != null
+                                && System.getenv("CI") == null
+                                && !"dumb".equals(System.getenv("TERM"))),
+                arguments));
+    }
+
+    /** Runs one command line and returns its exit code. */
+    public static int run(Terminal terminal, String... arguments) {
+        try {
+            return dispatch(terminal, arguments);
+        } catch (Failure e) {
+            return report(terminal, arguments, e);
+        } catch (CommandLine.ParameterException e) {
+            return report(terminal, arguments, explain(e));
+        } catch (JobFailed e) {
+            Failure failure = new Failure(
+                    Failure.Kind.FAILED,
+                    e.diagnosis().summary() + " " + e.diagnosis().advice());
+            return report(terminal, arguments, failure.with("diagnosis", e.diagnosis()));
+        } catch (UncheckedIOException e) {
+            return report(terminal, arguments, explain(requireNonNull(e.getCause())));
+        } catch (IOException e) {
+            return report(terminal, arguments, explain(e));
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            return report(terminal, arguments, new Failure(Failure.Kind.FAILED, "Interrupted."));
+        } catch (RuntimeException e) {
+            if (terminal.setting("GFXKILN_DEBUG").isPresent()) {
+                e.printStackTrace(terminal.err());
+            }
+            return report(
+                    terminal,
+                    arguments,
+                    new Failure(
+                            Failure.Kind.FAILED,
+                            "A fault in gfxkiln itself: " + e + ". GFXKILN_DEBUG=1 prints where."));
+        }
+    }
+
+    private static int dispatch(Terminal terminal, String[] arguments) throws IOException, InterruptedException {
+        boolean named = arguments.length > 0 && COMMANDS.contains(arguments[0]);
+        CommandLine line = new CommandLine(new Root());
+        for (String name : named ? List.of(arguments[0]) : COMMANDS) {
+            try {
+                line.addSubcommand(
+                        name,
+                        Class.forName("dev.gfxkiln.cli." + Character.toUpperCase(name.charAt(0)) + name.substring(1)
+                                + "Command"));
+            } catch (ClassNotFoundException e) {
+                continue;
+            }
+        }
+        line.setExpandAtFiles(false)
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                .setUsageHelpWidth(100)
+                .registerConverter(
+                        Path.class, path -> terminal.directory().resolve(path).normalize())
+                .setOut(new PrintWriter(terminal.out(), true, UTF_8));
+        CommandLine.ParseResult parsed = line.parseArgs(arguments);
+        if (CommandLine.printHelpIfRequested(parsed)) {
+            return 0;
+        }
+        List<CommandLine> path = parsed.asCommandLineList();
+        CommandLine last = path.get(path.size() - 1);
+        if (last.getCommand() instanceof Subcommand command) {
+            command.json |= List.of(arguments).contains("--json");
+            return command.run(terminal);
+        }
+        throw Failure.badInput("Name a command.\n" + last.getUsageMessage());
+    }
+
+    private static Failure explain(CommandLine.ParameterException e) {
+        CommandLine.Model.CommandSpec command = e.getCommandLine().getCommandSpec();
+        String hint = "";
+        if (e instanceof CommandLine.UnmatchedArgumentException unmatched
+                && !unmatched.getUnmatched().isEmpty()) {
+            String typed = unmatched.getUnmatched().get(0).replaceFirst("=.*", "");
+            hint = Nearest.hint(
+                    typed,
+                    typed.startsWith("-")
+                            ? command.optionsMap().keySet()
+                            : command.subcommands().keySet());
+        }
+        return Failure.badInput(e.getMessage() + "." + hint + " See `" + command.qualifiedName() + " --help`.");
+    }
+
+    private static Failure explain(IOException e) {
+        String cause = e instanceof NoSuchFileException
+                ? " does not exist"
+                : e instanceof AccessDeniedException
+                        ? ": permission denied"
+                        : e instanceof java.nio.file.FileAlreadyExistsException ? " is in the way" : "";
+        return Failure.badInput(e.getMessage() + cause + ".");
+    }
+
+    private static int report(Terminal terminal, String[] arguments, Failure failure) {
+        terminal.err().println("gfxkiln: " + failure.message());
+        if (List.of(arguments).contains("--json")) {
+            Map<String, Object> problem = Problem.of(failure);
+            problem.put("error", failure.message());
+            terminal.out().println(Json.pretty(problem));
+        }
+        return failure.kind().exitCode();
+    }
+
+    @Command(
+            name = "gfxkiln",
+            mixinStandardHelpOptions = true,
+            version = "gfxkiln 0.1.0",
+            description = "Compiles IREE models for each GPU chip, proves them on that chip, and serves them by chip.",
+            footer = {
+                "%nExamples:",
+                "  gfxkiln build examples/attention --chip gfx1100,gfx942,cpu --accept inspected",
+                "  gfxkiln fetch attention --chip cpu -o attention",
+                "%nGFXKILN_URL and GFXKILN_TOKEN name a service. With neither, a local one starts under GFXKILN_HOME."
+            })
+    private static final class Root {}
+}

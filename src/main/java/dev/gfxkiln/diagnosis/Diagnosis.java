@@ -1,0 +1,41 @@
+package dev.gfxkiln.diagnosis;
+
+import dev.gfxkiln.blob.Sha256;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What went wrong, and what to do about it.
+ *
+ * @param cause a stable identifier, such as {@code shared-memory}
+ * @param summary the cause in one sentence, with this failure's own values
+ * @param excerpt the few lines of the log that matter
+ * @param location the place in the model's source, where the log names one
+ * @param signature equal for failures that differ only in paths, addresses, line numbers and dispatch numbers
+ */
+public record Diagnosis(
+        String cause,
+        Owner owner,
+        String summary,
+        String advice,
+        boolean retryElsewhere,
+        List<String> excerpt,
+        @Nullable String op,
+        @Nullable String location,
+        String signature) {
+
+    /** A failure that gfxkiln saw for itself, with no log to read. All with one cause share a signature. */
+    public static Diagnosis of(String cause, Owner owner, String summary, String advice) {
+        boolean elsewhere = owner == Owner.NODE || owner == Owner.CAPACITY;
+        return new Diagnosis(
+                cause,
+                owner,
+                summary,
+                advice,
+                elsewhere,
+                List.of(),
+                null,
+                null,
+                Sha256.of(cause).substring(0, 16));
+    }
+}

@@ -1,0 +1,29 @@
+package dev.gfxkiln.document;
+
+import com.fasterxml.jackson.annotation.JsonValue;
+import dev.gfxkiln.failure.Failure;
+import dev.gfxkiln.failure.Nearest;
+import java.util.List;
+import java.util.Locale;
+
+/** An enum constant that people and JSON write in lower case, with hyphens. */
+public interface Word {
+    String name();
+
+    @JsonValue
+    default String word() {
+        return name().toLowerCase(Locale.ROOT).replace('_', '-');
+    }
+
+    /** Reads a constant in any letter case, or fails with the valid words. */
+    static <E extends Enum<E> & Word> E parse(Class<E> type, String typed) {
+        List<E> constants = List.of(type.getEnumConstants());
+        List<String> words = constants.stream().map(constant -> constant.word()).toList();
+        int index = words.indexOf(typed.strip().toLowerCase(Locale.ROOT));
+        if (index < 0) {
+            throw Failure.badInput(
+                    "'" + typed + "' is not one of " + String.join(", ", words) + "." + Nearest.hint(typed, words));
+        }
+        return constants.get(index);
+    }
+}
