@@ -1,0 +1,32 @@
+package dev.gfxkiln.client;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.Objects;
+
+/** Writes a file so that a reader sees the old bytes or the new, never a part. */
+public final class AtomicFile {
+    private AtomicFile() {}
+
+    public static void write(Path file, String text) throws IOException {
+        Path draft = draftOf(file);
+        try {
+            Files.writeString(draft, text);
+            Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+        } finally {
+            Files.deleteIfExists(draft);
+        }
+    }
+
+    /** An unused name in the file's own folder, which is created. */
+    static Path draftOf(Path file) throws IOException {
+        Path draft = file.toAbsolutePath()
+                .resolveSibling(".gfxkiln-"
+                        + Long.toHexString(
+                                java.util.concurrent.ThreadLocalRandom.current().nextLong()));
+        Files.createDirectories(Objects.requireNonNull(draft.getParent()));
+        return draft;
+    }
+}

@@ -1,0 +1,36 @@
+package dev.gfxkiln.client;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.gfxkiln.document.Documents;
+import dev.gfxkiln.document.Json;
+import dev.gfxkiln.failure.Failure;
+import java.nio.file.Path;
+
+/** Reads the client's own JSON files, which people copy, merge and damage. All of them are at format 1. */
+final class StoredJson {
+    private static final int MAX_BYTES = 16 << 20;
+
+    private StoredJson() {}
+
+    static <T> T read(Path file, Class<T> type) {
+        String text = Documents.text(file, MAX_BYTES);
+        try {
+            JsonNode json = Json.MAPPER
+                    .reader()
+                    .with(com.fasterxml.jackson.databind.DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+                    .with(com.fasterxml.jackson.core.JsonParser.Feature.STRICT_DUPLICATE_DETECTION)
+                    .readTree(text);
+            int format = json.path("formatVersion").asInt();
+            if (format != 1) {
+                throw Failure.badInput(file
+                        + (format > 1
+                                ? " has format " + format + ", which is newer than this gfxkiln reads. Upgrade gfxkiln."
+                                : " has no formatVersion, so it is not a file that gfxkiln wrote."));
+            }
+            return Json.MAPPER.treeToValue(json, type);
+        } catch (JsonProcessingException e) {
+            throw Documents.explain(file.toString(), e);
+        }
+    }
+}
