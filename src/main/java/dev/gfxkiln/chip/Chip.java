@@ -1,0 +1,87 @@
+package dev.gfxkiln.chip;
+
+import static java.util.stream.Collectors.joining;
+
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What code is built for, or what a device is. {@link ChipCatalog#parse} reads one.
+ *
+ * @param processor such as gfx90a, sm_80 or x86_64; empty for portable Vulkan
+ * @param features such as {@code xnack-}, sorted; one that is left out means "either" in code and "not known" in a device
+ * @param card a card that IREE takes as a target of its own, such as w7900
+ */
+public record Chip(
+        Backend backend,
+        String processor,
+        List<String> features,
+        @Nullable String card) {
+    public static final Chip PORTABLE_VULKAN = new Chip(Backend.VULKAN, "", List.of(), null);
+
+    public Chip {
+        features = features.stream().distinct().sorted().toList();
+    }
+
+    /** The canonical spelling, which {@link ChipCatalog#parse} reads back. */
+    public String id() {
+        return switch (backend) {
+            case HIP ->
+                (card == null ? processor : card)
+                        + features.stream().map(feature -> ":" + feature).collect(joining());
+            case CUDA -> processor;
+            case VULKAN -> processor.isEmpty() ? "vulkan" : "vulkan:" + processor;
+            case CPU -> "cpu:" + processor;
+        };
+    }
+
+    public Chip withoutCard() {
+        return new Chip(backend, processor, features, null);
+    }
+
+    /** Why code built for this chip cannot run on {@code device}; empty when it can. Cards play no part. */
+    public Optional<String> misfit(Chip device) {
+        String contrast = "built for " + withoutCard().id() + ", not "
+                + device.withoutCard().id();
+        if (backend != device.backend) {
+            return Optional.of("another back end: " + contrast);
+        }
+        boolean processorFits = switch (backend) {
+            case HIP -> processor.equals(device.processor) || covers(device.processor);
+            case CUDA -> computeCapability() <= device.computeCapability();
+            case VULKAN -> processor.isEmpty() || processor.equals(device.processor);
+            case CPU -> processor.equals(device.processor);
+        };
+        if (!processorFits) {
+            return Optional.of((backend == Backend.CUDA ? "a later chip: " : "another chip: ") + contrast);
+        }
+        return features.stream()
+                .filter(feature -> !device.features.contains(feature))
+                .findFirst()
+                .map(feature -> "needs " + feature
+                        + (device.features.contains(opposite(feature))
+                                ? ", and the device has " + opposite(feature)
+                                : ", and " + device.id() + " does not say that it has it"));
+    }
+
+    @Override
+    public String toString() {
+        return id();
+    }
+
+    static String opposite(String feature) {
+        return feature.substring(0, feature.length() - 1) + (feature.endsWith("+") ? "-" : "+");
+    }
+
+    private boolean covers(String member) {
+        return ChipCatalog.standard()
+                .processor(processor)
+                .filter(generic -> generic.members().contains(member))
+                .isPresent();
+    }
+
+    private int computeCapability() {
+        return Integer.parseInt(processor.replaceAll("\\D", ""));
+    }
+}
