@@ -1,5 +1,6 @@
 package dev.gfxkiln.api;
 
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -9,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param report the raw output of rocminfo or of another tool that {@code detect} reads
  * @param runtime the client's IREE runtime; when null, the newest toolchain that has a bundle
  * @param operatingSystem linux, windows or macos
+ * @param manifests when not empty, only bundles with one of these manifest digests are candidates
  */
 public record ResolveRequest(
         String name,
@@ -18,4 +20,5 @@ public record ResolveRequest(
         @Nullable String report,
         @Nullable String runtime,
         @Nullable Level accept,
-        @Nullable String operatingSystem) {}
+        @Nullable String operatingSystem,
+        List<String> manifests) {}

@@ -1,0 +1,89 @@
+package dev.gfxkiln.api;
+
+import dev.gfxkiln.diagnosis.Diagnosis;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The data of a CloudEvent. A type gains members but never loses or changes one; that would be a new type. */
+public sealed interface Event {
+    String type();
+
+    String subject();
+
+    /** @param previous null when the build was just accepted */
+    record BuildChanged(
+            String buildId,
+            String name,
+            String version,
+            String variant,
+            BuildState state,
+            @Nullable BuildState previous,
+            Map<String, String> labels)
+            implements Event {
+        @Override
+        public String type() {
+            return "dev.gfxkiln.build.changed.v1";
+        }
+
+        @Override
+        public String subject() {
+            return "builds/" + buildId;
+        }
+    }
+
+    /** @param previous null when the target was just queued */
+    record TargetChanged(
+            String buildId,
+            long targetId,
+            String name,
+            String version,
+            String module,
+            String chip,
+            String toolchain,
+            TargetState state,
+            @Nullable TargetState previous,
+            @Nullable Level level,
+            boolean cached,
+            @Nullable String sha256,
+            @Nullable Diagnosis diagnosis)
+            implements Event {
+        @Override
+        public String type() {
+            return "dev.gfxkiln.target.changed.v1";
+        }
+
+        @Override
+        public String subject() {
+            return "targets/" + targetId;
+        }
+    }
+
+    record BundleChanged(Bundle bundle) implements Event {
+        @Override
+        public String type() {
+            return "dev.gfxkiln.bundle.changed.v1";
+        }
+
+        @Override
+        public String subject() {
+            return "bundles/" + bundle.id();
+        }
+    }
+
+    /** @param buildId null when it was moved by hand */
+    record TagMoved(
+            String name,
+            String tag,
+            String version,
+            @Nullable String buildId) implements Event {
+        @Override
+        public String type() {
+            return "dev.gfxkiln.tag.moved.v1";
+        }
+
+        @Override
+        public String subject() {
+            return "models/" + name + "/tags/" + tag;
+        }
+    }
+}

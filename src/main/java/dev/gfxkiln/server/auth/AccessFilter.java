@@ -1,0 +1,79 @@
+package dev.gfxkiln.server.auth;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.gfxkiln.api.Role;
+import dev.gfxkiln.api.Token;
+import dev.gfxkiln.failure.Failure;
+import jakarta.ws.rs.container.ContainerRequestContext;
+import jakarta.ws.rs.container.ResourceInfo;
+import jakarta.ws.rs.core.HttpHeaders;
+import java.lang.reflect.Method;
+import java.util.List;
+import org.eclipse.microprofile.config.inject.ConfigProperty;
+import org.jboss.resteasy.reactive.server.ServerRequestFilter;
+import org.jspecify.annotations.Nullable;
+
+/** Holds every route under {@code /api} to its {@link Requires}, before its body is read. */
+public class AccessFilter {
+    private static final String SCHEME = "Bearer ";
+
+    private final Tokens tokens;
+    private final Caller caller;
+    private final RateLimit rateLimit;
+    private final boolean anonymousRead;
+
+    AccessFilter(
+            Tokens tokens,
+            Caller caller,
+            RateLimit rateLimit,
+            @ConfigProperty(name = "gfxkiln.anonymous-read", defaultValue = "false") boolean anonymousRead) {
+        this.tokens = tokens;
+        this.caller = caller;
+        this.rateLimit = rateLimit;
+        this.anonymousRead = anonymousRead;
+    }
+
+    @ServerRequestFilter(priority = jakarta.ws.rs.Priorities.AUTHENTICATION)
+    public void check(ContainerRequestContext request, ResourceInfo resource) {
+        // The matched class decides, not the URL, which has more than one spelling.
+        jakarta.ws.rs.Path root = resource.getResourceClass().getAnnotation(jakarta.ws.rs.Path.class);
+        if (root != null && !root.value().replaceFirst("^/", "").startsWith("api")) {
+            return;
+        }
+        List<Role> roles = roles(resource.getResourceMethod());
+        Token token = authenticate(request.getHeaderString(HttpHeaders.AUTHORIZATION), roles);
+        if (roles.stream().noneMatch(token::allows)) {
+            throw new Failure(
+                    Failure.Kind.FORBIDDEN,
+                    "The token '" + token.name() + "' has the role "
+                            + token.role().word() + ", and this needs "
+                            + roles.stream().map(Role::word).collect(joining(" or ")) + ".");
+        }
+        // A whole fleet may share one token, and refusing its heartbeats would lose work.
+        if (token.role() != Role.WORKER) {
+            rateLimit.admit(token.name(), System.nanoTime());
+        }
+        caller.identify(token);
+    }
+
+    static List<Role> roles(Method route) {
+        Requires requires = route.isAnnotationPresent(Requires.class)
+                ? route.getAnnotation(Requires.class)
+                : route.getDeclaringClass().getAnnotation(Requires.class);
+        return requires == null ? List.of(Role.ADMIN) : List.of(requires.value());
+    }
+
+    private Token authenticate(@Nullable String header, List<Role> roles) {
+        if (header == null && anonymousRead && roles.contains(Role.READ)) {
+            return Caller.ANONYMOUS;
+        }
+        if (header == null || !header.regionMatches(true, 0, SCHEME, 0, SCHEME.length())) {
+            throw new Failure(
+                    Failure.Kind.UNAUTHENTICATED, "This needs a token, sent as 'Authorization: Bearer TOKEN'.");
+        }
+        return tokens.authenticate(header.substring(SCHEME.length()).strip())
+                .orElseThrow(
+                        () -> new Failure(Failure.Kind.UNAUTHENTICATED, "The token is unknown, expired or revoked."));
+    }
+}

@@ -1,0 +1,72 @@
+package dev.gfxkiln.server.auth;
+
+import dev.gfxkiln.api.AuditEntry;
+import dev.gfxkiln.api.Page;
+import dev.gfxkiln.api.Role;
+import dev.gfxkiln.api.Token;
+import dev.gfxkiln.server.http.Paging;
+import jakarta.transaction.Transactional;
+import jakarta.ws.rs.Consumes;
+import jakarta.ws.rs.DELETE;
+import jakarta.ws.rs.DefaultValue;
+import jakarta.ws.rs.GET;
+import jakarta.ws.rs.POST;
+import jakarta.ws.rs.Path;
+import jakarta.ws.rs.PathParam;
+import jakarta.ws.rs.QueryParam;
+import jakarta.ws.rs.core.MediaType;
+import java.util.List;
+import org.eclipse.microprofile.openapi.annotations.Operation;
+import org.jspecify.annotations.Nullable;
+
+@Path("/api/v1")
+@Requires(Role.ADMIN)
+public class AccessResource {
+    private final Tokens tokens;
+    private final Audit audit;
+    private final Caller caller;
+
+    AccessResource(Tokens tokens, Audit audit, Caller caller) {
+        this.tokens = tokens;
+        this.audit = audit;
+        this.caller = caller;
+    }
+
+    @GET
+    @Path("/tokens")
+    @Operation(summary = "List the tokens, without their secrets")
+    public List<Token> list() {
+        return tokens.list();
+    }
+
+    @POST
+    @Path("/tokens")
+    @Consumes(MediaType.APPLICATION_JSON)
+    @Transactional
+    @Operation(summary = "Make a token. Its secret is shown this once")
+    public Token create(Token.Request request) {
+        Token token = tokens.create(request);
+        audit.record(
+                caller.name(),
+                "token.create",
+                token.name() + " as " + token.role().word());
+        return token;
+    }
+
+    @DELETE
+    @Path("/tokens/{name}")
+    @Transactional
+    @Operation(summary = "Revoke a token")
+    public void revoke(@PathParam("name") String name) {
+        tokens.revoke(name);
+        audit.record(caller.name(), "token.revoke", name);
+    }
+
+    @GET
+    @Path("/audit")
+    @Operation(summary = "List administrative acts, newest first")
+    public Page<AuditEntry> audit(
+            @QueryParam("cursor") @Nullable String cursor, @QueryParam("limit") @DefaultValue("50") int limit) {
+        return audit.list(new Paging(cursor, limit));
+    }
+}

@@ -1,0 +1,46 @@
+package dev.gfxkiln.server.http;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.gfxkiln.api.Page;
+import dev.gfxkiln.failure.Failure;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Cursor paging over an ordered key. Read {@link #fetch} rows, and the extra one tells whether a page follows. */
+public record Paging(@Nullable String cursor, int limit) {
+    public static final int MAX_LIMIT = 500;
+
+    public Paging {
+        if (limit < 1 || limit > MAX_LIMIT) {
+            throw Failure.badInput("limit is " + limit + ", but it must be from 1 to " + MAX_LIMIT + ".");
+        }
+    }
+
+    /** For a listing by falling number: rows below this come next. */
+    public long before() {
+        if (cursor == null || cursor.isEmpty()) {
+            return Long.MAX_VALUE;
+        }
+        if (!cursor.matches("[0-9]{1,18}")) {
+            throw Failure.badInput("cursor '" + cursor + "' did not come from this listing.");
+        }
+        return Long.parseLong(cursor);
+    }
+
+    /** For a listing by rising name: rows above this come next. */
+    public String after() {
+        return requireNonNullElse(cursor, "");
+    }
+
+    public int fetch() {
+        return limit + 1;
+    }
+
+    public <R, T> Page<T> page(List<R> rows, Function<R, Object> key, Function<R, T> view) {
+        return new Page<>(
+                rows.stream().limit(limit).map(view).toList(),
+                rows.size() > limit ? key.apply(rows.get(limit - 1)).toString() : null);
+    }
+}

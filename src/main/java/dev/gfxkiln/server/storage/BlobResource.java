@@ -1,0 +1,82 @@
+package dev.gfxkiln.server.storage;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.gfxkiln.api.Role;
+import dev.gfxkiln.blob.Blob;
+import dev.gfxkiln.blob.Sha256;
+import dev.gfxkiln.failure.Failure;
+import dev.gfxkiln.server.auth.Requires;
+import jakarta.ws.rs.GET;
+import jakarta.ws.rs.HeaderParam;
+import jakarta.ws.rs.PUT;
+import jakarta.ws.rs.Path;
+import jakarta.ws.rs.PathParam;
+import jakarta.ws.rs.Produces;
+import jakarta.ws.rs.core.Context;
+import jakarta.ws.rs.core.HttpHeaders;
+import jakarta.ws.rs.core.MediaType;
+import jakarta.ws.rs.core.Response;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.Map;
+import org.eclipse.microprofile.config.inject.ConfigProperty;
+import org.eclipse.microprofile.openapi.annotations.Operation;
+import org.jspecify.annotations.Nullable;
+
+@Path("/api/v1/blobs/{sha256}")
+@Requires({Role.READ, Role.WORKER})
+public class BlobResource {
+    private final Blobs blobs;
+    private final Downloads downloads;
+    private final Spool spool;
+    private final long maxBytes;
+
+    BlobResource(
+            Blobs blobs,
+            Downloads downloads,
+            Spool spool,
+            @ConfigProperty(name = "gfxkiln.max-blob-bytes", defaultValue = "68719476736") long maxBytes) {
+        this.blobs = blobs;
+        this.downloads = downloads;
+        this.spool = spool;
+        this.maxBytes = maxBytes;
+    }
+
+    @GET
+    @Path("/info")
+    @Operation(summary = "Say whether a blob is stored, and its size")
+    public Blob info(@PathParam("sha256") String sha256) {
+        return new Blob(sha256, sha256, blobs.size(sha256).orElseThrow(() -> Blobs.missing(sha256)));
+    }
+
+    @GET
+    @Produces(MediaType.APPLICATION_OCTET_STREAM)
+    @Operation(summary = "Download a blob, or a range of it. The answer may be a redirect to the object store")
+    public Response download(@PathParam("sha256") String sha256, @HeaderParam("Range") @Nullable String range) {
+        return downloads.respond(sha256, range).build();
+    }
+
+    @PUT
+    @Requires({Role.BUILD, Role.WORKER})
+    @Operation(summary = "Upload a blob. It is stored only if its bytes have this digest")
+    public Blob upload(@PathParam("sha256") String sha256, @Context HttpHeaders headers, InputStream body) {
+        Sha256.require(sha256);
+        Spool.requireWithin(
+                Long.parseLong(requireNonNullElse(headers.getHeaderString(HttpHeaders.CONTENT_LENGTH), "0")), maxBytes);
+        try (Spool.Copy copy = spool.copy(requireNonNullElse(body, InputStream.nullInputStream()), maxBytes)) {
+            if (!copy.sha256().equals(sha256)) {
+                throw Failure.badInput("The " + copy.size() + " bytes that arrived have the digest " + copy.sha256()
+                        + ", not " + sha256 + ". Nothing was stored. Did the file change while it was sent?");
+            }
+            Blob blob = new Blob(sha256, sha256, copy.size());
+            if (!blobs.has(blob)) {
+                blobs.put(copy, Map.of());
+            }
+            return blob;
+        } catch (IOException e) {
+            throw new Failure(
+                    Failure.Kind.UNAVAILABLE, "The upload broke off: " + e.getMessage() + ". Nothing was stored.", e);
+        }
+    }
+}

@@ -1,0 +1,143 @@
+package dev.gfxkiln.server.storage;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.gfxkiln.blob.Blob;
+import dev.gfxkiln.blob.Sha256;
+import dev.gfxkiln.document.Json;
+import dev.gfxkiln.failure.Failure;
+import dev.gfxkiln.server.database.Sql;
+import jakarta.inject.Singleton;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * Bytes by their SHA-256. Nothing reaches the store before its digest is checked. A blob that no owner {@link #retain
+ * retains} is collected a day after it was last stored or asked for.
+ */
+@Singleton
+public class Blobs {
+    private final ObjectStore store;
+    private final Spool spool;
+    private final Sql sql;
+
+    public Blobs(ObjectStore store, Spool spool, Sql sql) {
+        this.store = store;
+        this.spool = spool;
+        this.sql = sql;
+    }
+
+    /** The blob's size, if the object store really has it. Asking counts as a use, which puts off its collection. */
+    public Optional<Long> size(String sha256) {
+        // Waits for a collector that holds the row, and keeps the next one off it.
+        sql.update("UPDATE blob SET used = now() WHERE sha256 = ? AND used < now() - interval '1 minute'", sha256);
+        return recordedSize(sha256).filter(size -> store.size(key(sha256)).equals(Optional.of(size)));
+    }
+
+    public boolean has(Blob blob) {
+        return size(blob.sha256()).equals(Optional.of(blob.size()));
+    }
+
+    /** Fails unless the blob was uploaded, with that size. */
+    public void require(Blob blob) {
+        long size = size(blob.sha256())
+                .orElseThrow(() -> Failure.badInput(blob.name() + " (sha256:" + blob.sha256()
+                        + ") is not stored. Upload it to /api/v1/blobs/" + blob.sha256() + " first."));
+        if (size != blob.size()) {
+            throw Failure.badInput(
+                    blob.name() + " is given as " + blob.size() + " bytes, but the stored blob has " + size + ".");
+        }
+    }
+
+    /** Stores a local file unless its bytes are there. */
+    public Blob put(Path file) throws IOException {
+        Blob blob = Blob.of(file);
+        if (!has(blob)) {
+            try (InputStream in = Files.newInputStream(file)) {
+                write(blob.sha256(), in, blob.size(), Map.of());
+            }
+        }
+        return blob;
+    }
+
+    /** Stores a checked copy, replacing the object's metadata if it is there. */
+    public void put(Spool.Copy copy, Map<String, String> metadata) throws IOException {
+        try (InputStream in = Files.newInputStream(copy.path())) {
+            write(copy.sha256(), in, copy.size(), metadata);
+        }
+    }
+
+    public void put(byte[] bytes, Map<String, String> metadata) {
+        write(Sha256.of(bytes), new ByteArrayInputStream(bytes), bytes.length, metadata);
+    }
+
+    public InputStream open(String sha256, long offset) {
+        return store.open(key(sha256), offset).orElseThrow(() -> missing(sha256));
+    }
+
+    /** The blob in a scratch file, with its digest checked again. */
+    public Spool.Copy copy(Blob blob) throws IOException {
+        try (InputStream in = open(blob.sha256(), 0)) {
+            Spool.Copy copy = spool.copy(in, Long.MAX_VALUE);
+            if (!copy.sha256().equals(blob.sha256())) {
+                copy.close();
+                forget(blob.sha256());
+                throw Failure.notFound("The stored bytes of " + blob.name()
+                        + " are damaged. Upload it again, or run `gfxkiln fsck --repair`.");
+            }
+            return copy;
+        }
+    }
+
+    /** Keeps blobs from collection until {@link #release}. An owner is written like {@code toolchain:3.14.0}. */
+    public void retain(String owner, Collection<Blob> blobs) {
+        sql.update(
+                "INSERT INTO blob_reference SELECT ?, unnest(?) ON CONFLICT DO NOTHING",
+                owner,
+                blobs.stream().map(Blob::sha256).toList());
+    }
+
+    public void release(String owner) {
+        sql.update("DELETE FROM blob_reference WHERE owner = ?", owner);
+    }
+
+    /** Stops vouching for a damaged blob, so that the next upload replaces it. */
+    public void forget(String sha256) {
+        sql.update("DELETE FROM blob WHERE sha256 = ?", sha256);
+    }
+
+    /** Every blob that an API record names, at any depth. */
+    public static List<Blob> within(Object record) {
+        JsonNode tree = Json.MAPPER.valueToTree(record);
+        return tree.findParents("sha256").stream()
+                .filter(node -> node.size() == 3 && node.has("name") && node.has("size"))
+                .map(node -> Json.MAPPER.convertValue(node, Blob.class))
+                .distinct()
+                .toList();
+    }
+
+    public static String key(String sha256) {
+        return "blobs/sha256/" + Sha256.require(sha256);
+    }
+
+    Optional<Long> recordedSize(String sha256) {
+        return sql.first("SELECT size FROM blob WHERE sha256 = ?", row -> row.getLong(1), Sha256.require(sha256));
+    }
+
+    static Failure missing(String sha256) {
+        return Failure.notFound("No blob has the digest " + sha256 + ".");
+    }
+
+    private void write(String sha256, InputStream bytes, long size, Map<String, String> metadata) {
+        // An old row is touched first, or a collector could delete the object between the two steps below.
+        sql.update("UPDATE blob SET used = now() WHERE sha256 = ?", sha256);
+        store.put(key(sha256), bytes, size, "application/octet-stream", metadata);
+        sql.update("INSERT INTO blob (sha256, size) VALUES (?, ?) ON CONFLICT DO NOTHING", sha256, size);
+    }
+}

@@ -1,0 +1,31 @@
+package dev.gfxkiln.server.storage;
+
+import dev.gfxkiln.failure.Failure;
+import jakarta.inject.Singleton;
+import org.eclipse.microprofile.health.HealthCheck;
+import org.eclipse.microprofile.health.HealthCheckResponse;
+import org.eclipse.microprofile.health.Readiness;
+
+/** A server is ready once its object store answers. Kafka is left out: its being down only delays events. */
+@Readiness
+@Singleton
+class StoreHealth implements HealthCheck {
+    private final ObjectStore store;
+
+    StoreHealth(ObjectStore store) {
+        this.store = store;
+    }
+
+    @Override
+    public HealthCheckResponse call() {
+        try {
+            store.prepare();
+            return HealthCheckResponse.up("Object store");
+        } catch (Failure e) {
+            return HealthCheckResponse.named("Object store")
+                    .withData("cause", e.message())
+                    .down()
+                    .build();
+        }
+    }
+}
