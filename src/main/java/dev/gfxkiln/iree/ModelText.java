@@ -1,0 +1,116 @@
+package dev.gfxkiln.iree;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.gfxkiln.diagnosis.Diagnosis;
+import dev.gfxkiln.diagnosis.Owner;
+import java.io.BufferedInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.InputStreamReader;
+import java.io.Reader;
+import java.io.Writer;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** MLIR files as people save them, and as downloads leave them. */
+final class ModelText {
+    private static final byte[] BYTECODE_MAGIC = {'M', 'L', (byte) 0xEF, 'R'};
+
+    private ModelText() {}
+
+    /** Copies a model or a spec, as the UTF-8 without a byte order mark that MLIR's parser needs. */
+    static void stage(Path from, Path to) throws IOException {
+        Files.createDirectories(requireNonNull(to.getParent()));
+        String start = HexFormat.of().formatHex(start(from, 3));
+        // Never a hard link: the tool can write in its folder, and the original is a shared cache's.
+        try (InputStream in = Files.newInputStream(from)) {
+            if (start.startsWith("fffe") || start.startsWith("feff")) {
+                try (Reader reader = new InputStreamReader(in, StandardCharsets.UTF_16);
+                        Writer writer = Files.newBufferedWriter(to)) {
+                    reader.transferTo(writer);
+                }
+            } else {
+                in.skipNBytes(start.equals("efbbbf") ? 3 : 0);
+                Files.copy(in, to, StandardCopyOption.REPLACE_EXISTING);
+            }
+        }
+    }
+
+    static boolean isBytecode(Path file) throws IOException {
+        return Arrays.equals(start(file, BYTECODE_MAGIC.length), BYTECODE_MAGIC);
+    }
+
+    /** Says what a file is when it plainly is no model at all. */
+    static Optional<Diagnosis> notAModel(Path file, String name) throws IOException {
+        String start = new String(start(file, 4096), UTF_8).strip().toLowerCase(Locale.ROOT);
+        if (start.isEmpty() && Files.size(file) <= 4096) {
+            return Optional.of(Diagnosis.of(
+                    "empty-model", Owner.MODEL, name + " is empty.", "Export or download the model again."));
+        }
+        if (start.startsWith("version https://git-lfs")) {
+            return Optional.of(Diagnosis.of(
+                    "not-a-model",
+                    Owner.MODEL,
+                    name + " is a Git LFS pointer, not the model itself.",
+                    "Run `git lfs pull`, and build again."));
+        }
+        if (start.startsWith("<!doctype html") || start.startsWith("<html")) {
+            return Optional.of(Diagnosis.of(
+                    "not-a-model",
+                    Owner.MODEL,
+                    name + " is a web page, not a model.",
+                    "Download the raw file, not the page that shows it."));
+        }
+        return Optional.empty();
+    }
+
+    /** Whether a model that the compiler refused with {@code error} ends before it is complete. */
+    static boolean isCutOff(Path file, String error) throws IOException {
+        if (isBytecode(file)) {
+            return error.contains("attempting to parse") || error.contains("missing data for top-level section");
+        }
+        int depth = 0;
+        long line = 1;
+        long lastFilledLine = 1;
+        boolean inString = false;
+        boolean inComment = false;
+        int previous = 0;
+        try (InputStream in = new BufferedInputStream(Files.newInputStream(file))) {
+            for (int next = in.read(); next >= 0; next = in.read()) {
+                boolean escaped = inString && previous == '\\';
+                if (next == '\n') {
+                    line++;
+                    inComment = false;
+                    inString = false;
+                } else if (next == '"' && !inComment && !escaped) {
+                    inString = !inString;
+                } else if (!inString && !inComment) {
+                    inComment = next == '/' && previous == '/';
+                    depth += "{([".indexOf(next) >= 0 ? 1 : "})]".indexOf(next) >= 0 ? -1 : 0;
+                }
+                lastFilledLine = next > ' ' ? line : lastFilledLine;
+                previous = escaped ? 0 : next;
+            }
+        }
+        // A bracket forgotten in the middle of a file is reported there, not at its end.
+        Matcher place = Pattern.compile("^" + Pattern.quote(file.getFileName().toString()) + ":(\\d{1,18}):")
+                .matcher(error);
+        return (depth > 0 || inString) && place.find() && Long.parseLong(place.group(1)) >= lastFilledLine;
+    }
+
+    private static byte[] start(Path file, int length) throws IOException {
+        try (InputStream in = Files.newInputStream(file)) {
+            return in.readNBytes(length);
+        }
+    }
+}
