@@ -1,0 +1,50 @@
+package dev.gfxkiln.tensor;
+
+import dev.gfxkiln.failure.Failure;
+import java.io.BufferedOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.function.LongToDoubleFunction;
+import java.util.function.LongUnaryOperator;
+
+/** A tensor on disk: its elements alone, little-endian, in row-major order. It is never held in memory. */
+public record Tensor(TensorType type, Path file) {
+    /** Writes the value of each row-major position, rounded to the element type. */
+    public static Tensor generate(TensorType type, Path file, LongToDoubleFunction values) throws IOException {
+        return write(type, file, position -> type.element().bitsOf(values.applyAsDouble(position)));
+    }
+
+    /** Takes a file of raw elements, which must have just the size that the type needs. */
+    public static Tensor raw(TensorType type, Path file, String name) throws IOException {
+        long size = Files.size(file);
+        if (size != type.bytes()) {
+            throw Failure.badInput(name + " has " + size + " bytes, but " + type + " takes " + type.bytes() + ".");
+        }
+        return new Tensor(type, file);
+    }
+
+    static Tensor write(TensorType type, Path file, LongUnaryOperator bits) throws IOException {
+        ByteBuffer element = ByteBuffer.allocate(Long.BYTES).order(ByteOrder.LITTLE_ENDIAN);
+        long count = type.elements();
+        try (OutputStream out = new BufferedOutputStream(Files.newOutputStream(file), 1 << 16)) {
+            for (long position = 0; position < count; position++) {
+                out.write(
+                        element.putLong(0, bits.applyAsLong(position)).array(),
+                        0,
+                        type.element().bytes());
+            }
+        }
+        return new Tensor(type, file);
+    }
+
+    /** The first element as text, which is how a scalar argument is passed. */
+    public String first() throws IOException {
+        try (Elements elements = new Elements(this)) {
+            return type.element().text(elements.nextBits());
+        }
+    }
+}
