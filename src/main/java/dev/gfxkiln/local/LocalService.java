@@ -1,0 +1,228 @@
+package dev.gfxkiln.local;
+
+import dev.gfxkiln.failure.Failure;
+import dev.gfxkiln.iree.Folders;
+import dev.gfxkiln.provenance.SigningKeys;
+import java.io.IOException;
+import java.net.HttpURLConnection;
+import java.net.URI;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
+
+/**
+ * The service that commands use when no URL names one: a server, a worker, PostgreSQL, S3 and Kafka, in the background
+ * and on loopback, with all their data in one private folder.
+ */
+public final class LocalService {
+    /** Relative to the folder, where the server runs: the setting is a list, and a path may have a comma in it. */
+    static final String SIGNING_KEY = "signing-key.pem";
+
+    private static final Duration START_LIMIT = Duration.ofMinutes(5);
+
+    /** Settings meant for some other service, which would send this one's data there or open it to the network. */
+    private static final Pattern FOREIGN_SETTING = Pattern.compile(
+            "PG[A-Z]+|QUARKUS_(HTTP|DATASOURCE)_.*|GFXKILN_(DB_.*|S3_.*|KAFKA_(BOOTSTRAP|PROPERTIES_FILE)|URL|TOKEN)");
+
+    private final Path home;
+    private final Path folder;
+    private final Installation installation;
+
+    public LocalService(Path home, Installation installation) throws IOException {
+        // The real path, so that two names for one home mean one service.
+        this.home = home.toFile().getCanonicalFile().toPath();
+        this.folder = this.home.resolve("local");
+        this.installation = installation;
+    }
+
+    public Path folder() {
+        return folder;
+    }
+
+    /** The service's settings, if it is up now. */
+    public Optional<LocalSettings> running() throws IOException {
+        return Part.SERVER.process(folder).isEmpty()
+                ? Optional.empty()
+                : LocalSettings.read(folder).filter(LocalService::answers);
+    }
+
+    /** The id of each part that is running. */
+    public Map<Part, Long> processes() throws IOException {
+        Map<Part, Long> processes = new EnumMap<>(Part.class);
+        for (Part part : Part.values()) {
+            part.process(folder).ifPresent(process -> processes.put(part, process.pid()));
+        }
+        return processes;
+    }
+
+    /**
+     * Returns once the service answers, having started it if it was down or came from another build.
+     *
+     * @param environment what a newly started service inherits
+     * @param progress gets lines for the person who waits
+     */
+    public LocalSettings up(Map<String, String> environment, Consumer<String> progress)
+            throws IOException, InterruptedException {
+        String build = installation.fingerprint();
+        Drafts.createPrivate(folder);
+        // The lock is the kernel's, so it goes with a command that is killed. It does not keep threads apart.
+        synchronized (LocalService.class) {
+            try (FileChannel lock = openLock()) {
+                lock.lock();
+                Optional<LocalSettings> last = LocalSettings.read(folder);
+                boolean supervised = Part.SUPERVISOR.process(folder).isPresent();
+                LocalSettings settings;
+                if (supervised && last.isPresent() && last.get().build().equals(build)) {
+                    settings = last.get();
+                } else {
+                    progress.accept(
+                            supervised
+                                    ? "Restarting the local service, which another build of gfxkiln started."
+                                    : "Starting the local service in " + home + ". `gfxkiln down` stops it.");
+                    stopAll();
+                    settings = last.orElseGet(this::firstSettings)
+                            .forStart(build, !"off".equalsIgnoreCase(environment.get("GFXKILN_LOCAL_KAFKA")));
+                    start(settings, environment);
+                }
+                awaitServer(settings);
+                for (Part part : List.of(Part.WORKER, Part.KAFKA)) {
+                    failure(part).ifPresent(progress);
+                }
+                return settings;
+            }
+        }
+    }
+
+    /** Stops every part, keeps the data, and says whether anything was running. */
+    public boolean down() throws IOException, InterruptedException {
+        if (!Files.isDirectory(folder)) {
+            return false;
+        }
+        synchronized (LocalService.class) {
+            try (FileChannel lock = openLock()) {
+                lock.lock();
+                return stopAll();
+            }
+        }
+    }
+
+    private FileChannel openLock() throws IOException {
+        return FileChannel.open(folder.resolve("lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+    }
+
+    private LocalSettings firstSettings() {
+        if (Files.exists(folder.resolve("postgres"))) {
+            throw new Failure(
+                    Failure.Kind.UNAVAILABLE,
+                    LocalSettings.file(folder) + " is missing, and it held the local database's password. Restore it"
+                            + " from a backup, or move " + folder + " away to start with an empty service.");
+        }
+        return LocalSettings.create();
+    }
+
+    private boolean stopAll() throws IOException, InterruptedException {
+        boolean stopped = false;
+        for (Part part : Part.values()) {
+            Optional<ProcessRecord> process = part.process(folder);
+            if (process.isPresent()) {
+                part.stop(process.get());
+                stopped = true;
+            }
+        }
+        Folders.delete(folder.resolve("run"));
+        return stopped;
+    }
+
+    private void start(LocalSettings settings, Map<String, String> environment) throws IOException {
+        settings.write(folder);
+        Files.createDirectories(folder.resolve("run"));
+        Files.createDirectories(folder.resolve("logs"));
+        Path key = folder.resolve(SIGNING_KEY);
+        if (!Files.exists(key)) {
+            Path draft = Drafts.draftOf(key);
+            Files.deleteIfExists(draft);
+            SigningKeys.generate(draft);
+            Files.move(draft, key);
+        }
+        Path copy = folder.resolve("programs/" + settings.build());
+        if (!Files.exists(copy)) {
+            Folders.delete(folder.resolve("programs"));
+        }
+        Installation programs = installation.copyTo(copy);
+
+        Map<String, String> inherited = new HashMap<>(environment);
+        inherited.keySet().removeIf(FOREIGN_SETTING.asMatchPredicate());
+        inherited.put("GFXKILN_HOME", home.toString());
+        inherited.put("JAVA_HOME", System.getProperty("java.home"));
+        inherited.put("LC_ALL", "C.UTF-8");
+        // A session of its own, so that Ctrl-C or a closed terminal ends the command and not the service.
+        List<String> command = new ArrayList<>(List.of("setsid"));
+        command.addAll(Installation.java(
+                "-Xmx96m",
+                "-XX:TieredStopAtLevel=1",
+                "-Dgfxkiln.installation=" + programs.root(),
+                "-cp",
+                programs.classPath("app", "lib/main"),
+                Supervisor.class.getName(),
+                folder.toString()));
+        Part.SUPERVISOR.start(folder, command, inherited);
+    }
+
+    private void awaitServer(LocalSettings settings) throws IOException, InterruptedException {
+        long deadline = System.nanoTime() + START_LIMIT.toNanos();
+        while (Part.SERVER.process(folder).isEmpty() || !answers(settings)) {
+            Optional<String> failure = Optional.empty();
+            if (Part.SUPERVISOR.process(folder).isEmpty()) {
+                failure = Optional.of(explain(Part.SUPERVISOR, Part.SUPERVISOR.lastWords(folder)));
+            } else if (System.nanoTime() - deadline > 0) {
+                failure = Optional.of("The local service did not answer within " + START_LIMIT.toMinutes()
+                        + " minutes. Its logs are in " + folder.resolve("logs") + ".");
+            }
+            for (Part part : List.of(Part.POSTGRES, Part.S3, Part.SERVER)) {
+                failure = failure.isPresent() ? failure : failure(part);
+            }
+            if (failure.isPresent()) {
+                stopAll();
+                throw new Failure(Failure.Kind.UNAVAILABLE, failure.get());
+            }
+            Thread.sleep(100);
+        }
+    }
+
+    private Optional<String> failure(Part part) throws IOException {
+        try {
+            return Optional.of(explain(part, Files.readString(part.failureMark(folder))));
+        } catch (NoSuchFileException e) {
+            return Optional.empty();
+        }
+    }
+
+    private String explain(Part part, String cause) {
+        return "The local service's " + part.word() + " does not start:\n" + cause.indent(2) + "Its logs are in "
+                + folder.resolve("logs") + ". Mend the cause, then run `gfxkiln down` and the command again.";
+    }
+
+    static boolean answers(LocalSettings settings) {
+        try {
+            HttpURLConnection connection = (HttpURLConnection)
+                    URI.create(settings.url() + "/q/health/ready").toURL().openConnection(java.net.Proxy.NO_PROXY);
+            connection.setConnectTimeout(1000);
+            connection.setReadTimeout(10_000);
+            connection.getInputStream().close();
+            return true;
+        } catch (IOException e) {
+            return false;
+        }
+    }
+}

@@ -1,0 +1,184 @@
+package dev.gfxkiln.local;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The process that starts the parts of the local service in order, and starts again any that ends. Its argument is the
+ * service's folder.
+ */
+public final class Supervisor {
+    /** A part that ends sooner than this, without ever having been ready, has failed to start. */
+    private static final Duration SETTLED = Duration.ofSeconds(30);
+
+    private static final int FAILURES_TO_REPORT = 3;
+
+    private final Path folder;
+    private final LocalSettings settings;
+    private final Installation installation = Installation.current();
+    private final LocalPostgres postgres;
+    private final LocalS3 s3;
+    private final LocalKafka kafka;
+    private final Map<Part, Child> children = new EnumMap<>(Part.class);
+
+    private interface Preparation {
+        List<String> command() throws IOException;
+    }
+
+    private static final class Child {
+        @Nullable
+        ProcessRecord process;
+
+        long startedNanos;
+        boolean ready;
+        int failures;
+    }
+
+    private Supervisor(Path folder) throws IOException {
+        this.folder = folder;
+        settings = LocalSettings.read(folder).orElseThrow();
+        postgres = new LocalPostgres(installation, folder, settings);
+        s3 = new LocalS3(installation, folder, settings);
+        kafka = new LocalKafka(installation, folder, settings);
+    }
+
+    public static void main(String[] arguments) throws IOException, InterruptedException {
+        new Supervisor(Path.of(arguments[0])).run();
+    }
+
+    private void run() throws IOException, InterruptedException {
+        // Once the folder is deleted or replaced, `gfxkiln down` can no longer find these processes.
+        while (isOnRecord()) {
+            Thread.sleep(step() ? 500 : 100);
+        }
+        for (Map.Entry<Part, Child> child : children.entrySet()) {
+            ProcessRecord process = child.getValue().process;
+            if (process != null) {
+                child.getKey().stop(process);
+            }
+        }
+    }
+
+    private boolean isOnRecord() throws IOException, InterruptedException {
+        if (children.isEmpty()) {
+            // The command that started this process may not have written its record yet.
+            return true;
+        }
+        if (!namesThisProcess()) {
+            Thread.sleep(1000);
+        }
+        return namesThisProcess();
+    }
+
+    private boolean namesThisProcess() throws IOException {
+        return Part.SUPERVISOR
+                .process(folder)
+                .filter(process -> process.pid() == ProcessHandle.current().pid())
+                .isPresent();
+    }
+
+    /** Starts what is missing, and says whether the server is up. */
+    private boolean step() {
+        boolean storeReady = keep(Part.S3, s3::prepare, s3::isReady);
+        boolean databaseReady = keep(Part.POSTGRES, postgres::prepare, postgres::isReady);
+        if (!storeReady
+                || !databaseReady
+                || !keep(Part.SERVER, () -> installation.command("serve"), () -> LocalService.answers(settings))) {
+            return false;
+        }
+        keep(
+                Part.WORKER,
+                () -> installation.command("worker", "--name", "local", "--import", "--allow-unsandboxed"),
+                () -> hasSettled(Part.WORKER));
+        if (settings.kafka()) {
+            // Last and at a low priority: events can wait, and the first build should not.
+            keep(
+                    Part.KAFKA,
+                    () -> Stream.concat(Stream.of("nice"), kafka.prepare().stream())
+                            .toList(),
+                    kafka::isReady);
+        }
+        return true;
+    }
+
+    private boolean hasSettled(Part part) {
+        return age(requireNonNull(children.get(part))).compareTo(SETTLED) > 0;
+    }
+
+    private static Duration age(Child child) {
+        return Duration.ofNanos(System.nanoTime() - child.startedNanos);
+    }
+
+    /** Starts the part unless it runs or has just failed, and says whether it is ready. */
+    private boolean keep(Part part, Preparation preparation, BooleanSupplier isReady) {
+        Child child = children.computeIfAbsent(part, unused -> new Child());
+        try {
+            if (child.process != null && child.process.isAlive()) {
+                if (!child.ready && isReady.getAsBoolean()) {
+                    child.ready = true;
+                    child.failures = 0;
+                    Files.deleteIfExists(part.failureMark(folder));
+                }
+                return child.ready;
+            }
+            if (child.process != null) {
+                System.out.println(Instant.now() + " " + part.word() + " ended, and will be started again.");
+                child.process = null;
+                if (!child.ready) {
+                    countFailure(part, child, part.lastWords(folder));
+                }
+                child.ready = false;
+            }
+            if (child.failures == 0 || age(child).toSeconds() >= Math.min(60, child.failures * child.failures)) {
+                child.startedNanos = System.nanoTime();
+                child.process = part.start(folder, preparation.command(), environment(part));
+            }
+        } catch (IOException e) {
+            System.out.println(Instant.now() + " " + part.word() + " cannot start: " + e);
+            countFailure(part, child, e.toString());
+        }
+        return false;
+    }
+
+    private void countFailure(Part part, Child child, String cause) {
+        if (++child.failures >= FAILURES_TO_REPORT) {
+            try {
+                Drafts.write(part.failureMark(folder), cause);
+            } catch (IOException e) {
+                System.out.println(Instant.now() + " Cannot record that: " + e);
+            }
+        }
+    }
+
+    private Map<String, String> environment(Part part) throws IOException {
+        Map<String, String> environment = new HashMap<>(System.getenv());
+        if (part == Part.SERVER) {
+            environment.putAll(postgres.environment());
+            environment.putAll(s3.environment());
+            if (settings.kafka()) {
+                environment.putAll(kafka.environment());
+            }
+            environment.put("GFXKILN_HOST", Ports.HOST);
+            environment.put("GFXKILN_PORT", String.valueOf(settings.ports().server()));
+            environment.put("GFXKILN_ADMIN_TOKEN", settings.adminToken());
+            environment.put("GFXKILN_WORKER_TOKEN", settings.workerToken());
+            environment.put("GFXKILN_SIGNING_KEY_FILE", LocalService.SIGNING_KEY);
+        } else if (part == Part.WORKER) {
+            environment.put("GFXKILN_URL", settings.url());
+            environment.put("GFXKILN_TOKEN", settings.workerToken());
+        }
+        return environment;
+    }
+}

@@ -1,0 +1,156 @@
+package dev.gfxkiln.testing;
+
+import dev.gfxkiln.api.ApiClient;
+import dev.gfxkiln.iree.Folders;
+import dev.gfxkiln.local.Installation;
+import dev.gfxkiln.local.LocalKafka;
+import dev.gfxkiln.local.LocalPostgres;
+import dev.gfxkiln.local.LocalS3;
+import dev.gfxkiln.local.LocalService;
+import dev.gfxkiln.local.LocalSettings;
+import io.minio.MinioClient;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Properties;
+import java.util.stream.Stream;
+
+/**
+ * The running service that integration tests share. It is the built product in local mode, started once for the test
+ * JVM and stopped with it. With GFXKILN_TEST_HOME it is the local service of that home instead, and is left running.
+ */
+public final class Service {
+    private static Service shared;
+
+    private final Path home;
+    private final LocalSettings settings;
+    private final Map<String, String> environment = new HashMap<>();
+
+    Service(Path home, Path folder, LocalSettings settings) throws IOException {
+        this.home = home;
+        this.settings = settings;
+        Installation installation = Installation.current();
+        environment.putAll(new LocalPostgres(installation, folder, settings).environment());
+        environment.putAll(new LocalS3(installation, folder, settings).environment());
+        environment.putAll(new LocalKafka(installation, folder, settings).environment());
+    }
+
+    public static synchronized Service shared() {
+        if (shared == null) {
+            try {
+                shared = start();
+            } catch (IOException | InterruptedException e) {
+                throw new AssertionError("The service did not start", e);
+            }
+        }
+        return shared;
+    }
+
+    private static Service start() throws IOException, InterruptedException {
+        String kept = System.getenv("GFXKILN_TEST_HOME");
+        Path home = kept == null
+                ? Files.createTempDirectory("gfxkiln test")
+                : Path.of(kept).toAbsolutePath();
+        LocalService local = new LocalService(home, Installation.current());
+        if (kept == null) {
+            atExit(() -> {
+                local.down();
+                keepLogs(local.folder().resolve("logs"), "service");
+                Folders.delete(home);
+            });
+        }
+        Map<String, String> environment = new HashMap<>(Cli.offline(home).environment());
+        environment.put("GFXKILN_LOCAL_KAFKA", System.getenv().getOrDefault("GFXKILN_LOCAL_KAFKA", "on"));
+        environment.put("GFXKILN_KAFKA_REQUESTS_TOPIC", "gfxkiln.requests");
+        return new Service(home, local.folder(), local.up(environment, System.err::println));
+    }
+
+    static void atExit(AutoCloseable cleanUp) {
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+            try {
+                cleanUp.close();
+            } catch (Exception e) {
+                throw new IllegalStateException(e);
+            }
+        }));
+    }
+
+    /** Copies logs to target/test-logs, where they outlive the test's folder. */
+    static void keepLogs(Path logs, String name) throws IOException {
+        Path kept = Files.createDirectories(Path.of("target/test-logs", name));
+        try (Stream<Path> files = Files.list(logs)) {
+            for (Path log : files.toList()) {
+                Files.copy(log, kept.resolve(log.getFileName()), StandardCopyOption.REPLACE_EXISTING);
+            }
+        }
+    }
+
+    public String url() {
+        return settings.url();
+    }
+
+    public String adminToken() {
+        return settings.adminToken();
+    }
+
+    public String workerToken() {
+        return settings.workerToken();
+    }
+
+    public ApiClient api() {
+        return new ApiClient(url(), adminToken());
+    }
+
+    public Path home() {
+        return home;
+    }
+
+    /** The command line, as this service's admin, in the root of the checkout. */
+    public Cli cli() {
+        return Cli.offline(home.resolve("client")).with("GFXKILN_URL", url()).with("GFXKILN_TOKEN", adminToken());
+    }
+
+    /** The GFXKILN_DB_*, GFXKILN_S3_* and GFXKILN_KAFKA_* settings of its server. */
+    public Map<String, String> backends() {
+        return Map.copyOf(environment);
+    }
+
+    /** A new connection, which the caller closes. */
+    public Connection database() throws SQLException {
+        return DriverManager.getConnection(
+                environment.get("GFXKILN_DB_URL"), LocalSettings.USER, settings.postgresPassword());
+    }
+
+    public MinioClient s3() {
+        return MinioClient.builder()
+                .endpoint(environment.get("GFXKILN_S3_ENDPOINT"))
+                .region(environment.get("GFXKILN_S3_REGION"))
+                .credentials(LocalSettings.USER, settings.s3Secret())
+                .build();
+    }
+
+    public String bucket() {
+        return environment.get("GFXKILN_S3_BUCKET");
+    }
+
+    public String kafkaBootstrap() {
+        return settings.kafkaBootstrap();
+    }
+
+    /** What a Kafka client needs to find the broker and log in. */
+    public Properties kafkaProperties() throws IOException {
+        Properties properties = new Properties();
+        try (InputStream in = Files.newInputStream(Path.of(environment.get("GFXKILN_KAFKA_PROPERTIES_FILE")))) {
+            properties.load(in);
+        }
+        properties.put("bootstrap.servers", kafkaBootstrap());
+        return properties;
+    }
+}
