@@ -6,12 +6,22 @@ import dev.gfxkiln.document.Documents;
 import dev.gfxkiln.document.Json;
 import dev.gfxkiln.failure.Failure;
 import java.nio.file.Path;
+import java.util.Optional;
 
 /** Reads the client's own JSON files, which people copy, merge and damage. All of them are at format 1. */
-final class StoredJson {
+public final class StoredJson {
     private static final int MAX_BYTES = 16 << 20;
 
     private StoredJson() {}
+
+    /** A note in the cache. One that is missing or damaged is only a miss. */
+    public static <T> Optional<T> readCached(Path file, Class<T> type) {
+        try {
+            return Optional.of(read(file, type));
+        } catch (Failure e) {
+            return Optional.empty();
+        }
+    }
 
     static <T> T read(Path file, Class<T> type) {
         String text = Documents.text(file, MAX_BYTES);

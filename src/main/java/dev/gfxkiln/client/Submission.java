@@ -1,0 +1,55 @@
+package dev.gfxkiln.client;
+
+import dev.gfxkiln.api.ApiClient;
+import dev.gfxkiln.api.Build;
+import dev.gfxkiln.api.BuildRequest;
+import dev.gfxkiln.blob.Blob;
+import dev.gfxkiln.client.spec.Sources;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.function.Consumer;
+
+/** Uploads what the service lacks and submits a build, once, however often the service restarts meanwhile. */
+public final class Submission {
+    private static final Duration NOTICEABLE = Duration.ofSeconds(3);
+
+    private Submission() {}
+
+    /** The request must have a {@code requestId}, which is what makes sending it again safe. */
+    public static Build send(
+            Connection service, BuildRequest request, Collection<Sources.Found> files, Consumer<String> notes)
+            throws IOException, InterruptedException {
+        // Not patiently: a service that is not there at the start is a wrong URL more often than a restart.
+        service.api().call("GET", "/keys", null);
+        Parallel.each(files, found -> service.patiently(api -> upload(api, found, notes), Instant.MAX));
+        java.util.Timer timer = new java.util.Timer(true);
+        timer.schedule(
+                new java.util.TimerTask() {
+                    @Override
+                    public void run() {
+                        notes.accept(
+                                "The service is preparing its toolchains. It installs each IREE release on first use"
+                                        + " (a 100 MB download).");
+                    }
+                },
+                NOTICEABLE.toMillis());
+        try {
+            return service.patiently(api -> api.post("/builds", request, Build.class), Instant.MAX);
+        } finally {
+            timer.cancel();
+        }
+    }
+
+    private static boolean upload(ApiClient api, Sources.Found found, Consumer<String> notes) {
+        Blob blob = found.blob();
+        if (blob.size() >= FileDigests.LARGE_BYTES) {
+            if (api.sizeOf(blob.sha256()).isPresent()) {
+                return false;
+            }
+            notes.accept("Uploading " + blob.name() + " (" + Sizes.of(blob.size()) + ")");
+        }
+        return api.upload(found.file(), blob);
+    }
+}

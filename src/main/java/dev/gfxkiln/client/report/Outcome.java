@@ -1,0 +1,73 @@
+package dev.gfxkiln.client.report;
+
+import dev.gfxkiln.api.Build;
+import dev.gfxkiln.api.BuildState;
+import dev.gfxkiln.api.Level;
+import dev.gfxkiln.api.Target;
+import dev.gfxkiln.diagnosis.Diagnosis;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Where a target stands against the level that its build accepts, in the words that every report uses. */
+public enum Outcome {
+    ACCEPTED,
+    BELOW_LEVEL,
+    LOST;
+
+    public static Outcome of(Build build, Target target) {
+        if (target.state().lost()) {
+            return LOST;
+        }
+        return target.state().servable()
+                        && target.level() != null
+                        && target.level().reaches(build.accept())
+                ? ACCEPTED
+                : BELOW_LEVEL;
+    }
+
+    /** A failure outranks a target that is below the level, even while others still run. */
+    public static int exitCode(Build build) {
+        if (build.state() == BuildState.FAILED
+                || build.targets().stream().anyMatch(target -> target.state().lost())) {
+            return 1;
+        }
+        return build.state() == BuildState.SUCCEEDED ? 0 : 3;
+    }
+
+    public static String title(Build build) {
+        return build.name() + ":" + build.version()
+                + (build.variant().equals("default") ? "" : " (" + build.variant() + ")");
+    }
+
+    /** The toolchain is named only where it tells targets apart. */
+    public static String label(Build build, Target target) {
+        boolean several = build.targets().stream()
+                .anyMatch(other ->
+                        other.chip().equals(target.chip()) && !other.toolchain().equals(target.toolchain()));
+        return target.module() + " on " + target.chip() + (several ? " with IREE " + target.toolchain() : "");
+    }
+
+    /** Why the target is not published, or why its level is no higher. Empty when there is nothing to say. */
+    public static List<String> reasons(Target target) {
+        List<String> lines = new ArrayList<>();
+        Diagnosis diagnosis = target.diagnosis();
+        if (diagnosis != null) {
+            lines.add(diagnosis.summary() + " [" + diagnosis.cause() + ", owner: "
+                    + diagnosis.owner().word() + "]");
+            diagnosis.excerpt().forEach(line -> lines.add("| " + line));
+            lines.add(diagnosis.advice());
+        } else if (target.waitingFor() != null) {
+            lines.add(target.waitingFor());
+        } else if (target.level() != Level.VERIFIED && !target.evidence().isEmpty()) {
+            lines.addAll(target.evidence().get(target.evidence().size() - 1).notes());
+        }
+        return lines;
+    }
+
+    public static String standing(Target target) {
+        return target.state().word()
+                + (target.level() == null || target.state().lost()
+                        ? ""
+                        : " at " + target.level().word());
+    }
+}

@@ -1,0 +1,49 @@
+package dev.gfxkiln.client.spec;
+
+import dev.gfxkiln.api.MatrixAxis;
+import dev.gfxkiln.profile.Condition;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A gfxkiln.yaml as it is written. Its paths are relative to it. */
+public record Spec(
+        String name,
+        @Nullable String version,
+        @Nullable String variant,
+        List<String> chips,
+        List<String> toolchains,
+        @Nullable String profile,
+        List<String> flags,
+        List<String> files,
+        List<ModuleEntry> modules) {
+
+    public record ModuleEntry(
+            String name,
+            String source,
+            @Nullable OnnxEntry onnx,
+            Map<String, List<String>> weights,
+            List<String> flags,
+            List<OverrideEntry> overrides,
+            List<CheckEntry> checks,
+            List<MatrixAxis> matrix) {}
+
+    public record OnnxEntry(@Nullable Integer opset, Map<String, Long> dimensions) {}
+
+    public record OverrideEntry(
+            Condition when,
+            List<String> flags,
+            List<String> remove,
+            @Nullable String tuningSpec,
+            @Nullable String transformLibrary,
+            @Nullable String source) {}
+
+    public record CheckEntry(
+            String function,
+            List<String> inputs,
+            List<String> expect,
+            @Nullable Double atol,
+            @Nullable Double rtol,
+            @Nullable Integer repeats,
+            boolean allowNonFinite) {}
+}

@@ -1,0 +1,96 @@
+package dev.gfxkiln.client.spec;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.gfxkiln.document.Documents;
+import dev.gfxkiln.failure.Failure;
+import dev.gfxkiln.failure.Nearest;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+
+/**
+ * What the PATH of {@code build} stands for: a spec, a folder with one, or a model file that needs none.
+ *
+ * @param name what messages call it
+ */
+public record SpecFile(Spec spec, String name, Path folder, boolean implied) {
+    static final List<String> MODEL_EXTENSIONS = List.of("mlir", "mlirbc", "onnx");
+
+    private static final List<String> NAMES = List.of("gfxkiln.yaml", "gfxkiln.yml");
+    private static final List<String> NOT_SPECS =
+            List.of("vmfb", "irpa", "safetensors", "gguf", "npy", "pt", "pth", "bin", "tflite", "py");
+
+    public static SpecFile read(String typed, Path directory) throws IOException {
+        if (HubFile.names(typed)) {
+            return ofModel(typed, HubFile.parse(typed).repository().replaceFirst(".*/", ""), directory);
+        }
+        Path path = directory.resolve(typed).normalize();
+        if (Files.isDirectory(path)) {
+            path = specIn(path);
+        }
+        Path file = Sources.existing(path);
+        String extension = extension(file.toString());
+        Path folder = requireNonNull(file.getParent());
+        if (MODEL_EXTENSIONS.contains(extension)) {
+            return ofModel(
+                    file.getFileName().toString(), stem(file.getFileName().toString()), folder);
+        }
+        if (NOT_SPECS.contains(extension)) {
+            throw Failure.badInput(file
+                    + " is neither a spec nor a model's source. Name a gfxkiln.yaml, or a .mlir, .mlirbc or"
+                    + " .onnx file.");
+        }
+        return new SpecFile(Documents.yaml(file, Spec.class), file.toString(), folder, false);
+    }
+
+    static String extension(String name) {
+        return name.substring(name.lastIndexOf('.') + 1).toLowerCase(Locale.ROOT);
+    }
+
+    private static Path specIn(Path folder) throws IOException {
+        List<String> present = Sources.namesIn(folder);
+        List<String> specs = present.stream()
+                .filter(name -> NAMES.contains(name.toLowerCase(Locale.ROOT)))
+                .toList();
+        if (specs.size() != 1) {
+            throw Failure.badInput(
+                    specs.isEmpty()
+                            ? folder + " has no gfxkiln.yaml." + Nearest.hint(NAMES.get(0), present)
+                                    + " Name a spec or a model file, or write a spec with `gfxkiln init MODEL`."
+                            : folder + " has both " + String.join(" and ", specs) + ". Name the one to build.");
+        }
+        return folder.resolve(specs.get(0));
+    }
+
+    private static SpecFile ofModel(String source, String name, Path folder) {
+        Spec.ModuleEntry module = new Spec.ModuleEntry(
+                plain(stem(source.replaceFirst(".*/", ""))),
+                source,
+                null,
+                Map.of(),
+                List.of(),
+                List.of(),
+                List.of(),
+                List.of());
+        return new SpecFile(
+                new Spec(plain(name), null, null, List.of(), List.of(), null, List.of(), List.of(), List.of(module)),
+                source,
+                folder,
+                true);
+    }
+
+    private static String stem(String fileName) {
+        return fileName.substring(0, Math.max(0, fileName.lastIndexOf('.')));
+    }
+
+    /** A file's name as a model's or a module's. */
+    private static String plain(String name) {
+        String plain =
+                name.toLowerCase(Locale.ROOT).replaceAll("[^a-z0-9_.]+", "-").replaceAll("^[-_.]+|-$", "");
+        return plain.isEmpty() ? "model" : plain.substring(0, Math.min(plain.length(), 64));
+    }
+}
