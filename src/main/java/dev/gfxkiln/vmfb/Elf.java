@@ -1,0 +1,83 @@
+package dev.gfxkiln.vmfb;
+
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The little that is needed of an ELF file: its header and its notes. */
+final class Elf {
+    static final int AMDGPU = 224;
+
+    private static final int NOTE_SECTION = 7;
+
+    private final ByteBuffer image;
+    private final ReadingBudget budget;
+
+    Elf(ByteBuffer image, ReadingBudget budget) {
+        this.image = image;
+        this.budget = budget;
+    }
+
+    static boolean is(ByteBuffer image) {
+        return Buffers.ascii(image, 0, 4).equals("\177ELF");
+    }
+
+    int machine() {
+        return Buffers.u16(image, 18);
+    }
+
+    boolean is64Bit() {
+        return image.get(4) == 2;
+    }
+
+    String architecture() {
+        return switch (machine()) {
+            case 3 -> "x86";
+            case 40 -> "arm";
+            case 62 -> "x86_64";
+            case 183 -> "aarch64";
+            case 243 -> is64Bit() ? "riscv64" : "riscv32";
+            default -> "elf-machine-" + machine();
+        };
+    }
+
+    int abiVersion() {
+        return image.get(8) & 0xff;
+    }
+
+    /** Of a 64-bit file. */
+    int flags() {
+        return image.getInt(48);
+    }
+
+    /** The contents of a 64-bit file's notes with this owner and type. */
+    List<ByteBuffer> notes(String owner, int type) {
+        List<ByteBuffer> found = new ArrayList<>();
+        int entrySize = Buffers.u16(image, 58);
+        int count = Buffers.u16(image, 60);
+        budget.work(count);
+        for (long index = 0; index < count; index++) {
+            ByteBuffer header = Buffers.slice(image, image.getLong(40) + index * entrySize, entrySize);
+            if (header.getInt(4) != NOTE_SECTION) {
+                continue;
+            }
+            ByteBuffer rest = Buffers.slice(image, header.getLong(24), header.getLong(32));
+            budget.work(rest.limit());
+            while (rest.limit() > 0) {
+                long content = 12 + aligned(Buffers.u32(rest, 0));
+                long length = Buffers.u32(rest, 4);
+                if (rest.getInt(8) == type
+                        && Buffers.ascii(rest, 12, owner.length() + 1).equals(owner + "\0")) {
+                    budget.keep(0);
+                    found.add(Buffers.slice(rest, content, length));
+                }
+                rest = Buffers.from(rest, Math.min(rest.limit(), content + aligned(length)));
+            }
+        }
+        return found;
+    }
+
+    private static long aligned(long size) {
+        return (size + 3) / 4 * 4;
+    }
+}
