@@ -21,7 +21,7 @@ public final class AtomicFile {
     }
 
     /** An unused name in the file's own folder, which is created. */
-    static Path draftOf(Path file) throws IOException {
+    public static Path draftOf(Path file) throws IOException {
         Path draft = file.toAbsolutePath()
                 .resolveSibling(".gfxkiln-"
                         + Long.toHexString(

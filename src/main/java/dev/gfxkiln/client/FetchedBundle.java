@@ -19,7 +19,7 @@ public final class FetchedBundle {
     public static final String MANIFEST = "manifest.json";
     public static final String ATTESTATIONS = "attestations.json";
 
-    static final int MAX_MANIFEST_BYTES = 16 << 20;
+    public static final int MAX_MANIFEST_BYTES = 16 << 20;
 
     private final Path folder;
     private final Attested attested;

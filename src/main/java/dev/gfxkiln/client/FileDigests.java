@@ -63,12 +63,12 @@ public final class FileDigests {
     }
 
     /** Whether the file exists and has the blob's bytes. */
-    boolean holds(Path file, Blob blob) throws IOException {
+    public boolean holds(Path file, Blob blob) throws IOException {
         return Files.isRegularFile(file) && Files.size(file) == blob.size() && of(file).equals(blob.sha256());
     }
 
     /** Notes the digest of a file that this program has just written. */
-    void remember(Path file, Blob blob) throws IOException {
+    public void remember(Path file, Blob blob) throws IOException {
         if (blob.size() >= LARGE_BYTES) {
             AtomicFile.write(noteOn(file), Stamp.of(file).text() + blob.sha256());
         }

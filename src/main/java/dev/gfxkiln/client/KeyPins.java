@@ -30,14 +30,14 @@ public final class KeyPins {
     }
 
     /** The keys for a service that now offers these. Nothing is stored until {@link #remember}. */
-    TrustedKeys forService(String service, List<VerificationKey> offered) {
+    public TrustedKeys forService(String service, List<VerificationKey> offered) {
         return fixed.or(() -> pinned(service).map(keys -> keys.rotatedTo(offered)))
                 .orElseGet(() -> new TrustedKeys(
                         offered.stream().map(VerificationKey::publicKey).toList(), service));
     }
 
     /** Pins keys that have just verified a bundle. */
-    void remember(String service, TrustedKeys keys) throws IOException {
+    public void remember(String service, TrustedKeys keys) throws IOException {
         Optional<List<String>> before = pinned(service).map(TrustedKeys::keys);
         if (fixed.isPresent() || before.equals(Optional.of(keys.keys()))) {
             return;

@@ -23,7 +23,7 @@ public final class StoredJson {
         }
     }
 
-    static <T> T read(Path file, Class<T> type) {
+    public static <T> T read(Path file, Class<T> type) {
         String text = Documents.text(file, MAX_BYTES);
         try {
             JsonNode json = Json.MAPPER

@@ -1,0 +1,152 @@
+package dev.gfxkiln.client.fetch;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.gfxkiln.api.ApiClient;
+import dev.gfxkiln.api.Bundle;
+import dev.gfxkiln.api.Model;
+import dev.gfxkiln.api.Resolution;
+import dev.gfxkiln.api.ResolveRequest;
+import dev.gfxkiln.api.VerificationKey;
+import dev.gfxkiln.blob.Blob;
+import dev.gfxkiln.blob.Sha256;
+import dev.gfxkiln.client.BlobCache;
+import dev.gfxkiln.client.Connection;
+import dev.gfxkiln.client.FetchedBundle;
+import dev.gfxkiln.client.KeyPins;
+import dev.gfxkiln.client.Parallel;
+import dev.gfxkiln.failure.Failure;
+import dev.gfxkiln.provenance.Attested;
+import dev.gfxkiln.provenance.TrustedKeys;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+
+/** Asks a service for a bundle, believes only what is signed, and brings the files into the cache. */
+public final class Fetcher {
+    private static final Duration SILENCE = Duration.ofSeconds(60);
+
+    private final Connection service;
+    private final BlobCache cache;
+    private final Answers answers;
+    private final Trust trust;
+
+    /**
+     * A bundle that is signed and is what was asked for.
+     *
+     * @param files where the cache has each file; empty until they are downloaded
+     */
+    public record Checked(Answer answer, Attested attested, TrustedKeys keys, Map<Blob, Path> files) {}
+
+    /** Which keys to believe, given those that the service offers. */
+    public record Trust(KeyPins pins, Function<List<VerificationKey>, Optional<TrustedKeys>> locked) {}
+
+    public Fetcher(Connection service, Path home, BlobCache cache, Trust trust) {
+        this.service = service;
+        this.cache = cache;
+        this.answers = new Answers(home, service.name());
+        this.trust = trust;
+    }
+
+    public Checked fetch(ResolveRequest request) throws IOException, InterruptedException {
+        Checked checked = resolve(request);
+        Map<Blob, Path> files = new ConcurrentHashMap<>();
+        List<Blob> largestFirst = checked.attested().files().stream()
+                .sorted(Comparator.comparingLong(Blob::size).reversed())
+                .toList();
+        Parallel.each(
+                largestFirst,
+                blob -> files.put(blob, cache.get(blob, offset -> api().download(blob.sha256(), offset))));
+        answers.keep(request, checked.answer());
+        return new Checked(checked.answer(), checked.attested(), checked.keys(), files);
+    }
+
+    /** The last answer to this request, checked again; empty unless the cache still has all of its files. */
+    public Optional<Checked> cached(ResolveRequest request) throws IOException {
+        Optional<Answer> answer = answers.find(request);
+        if (answer.isEmpty()) {
+            return Optional.empty();
+        }
+        Checked checked = check(request, answer.get(), false);
+        Map<Blob, Path> files = new HashMap<>();
+        for (Blob blob : checked.attested().files()) {
+            Optional<Path> file = cache.find(blob);
+            if (file.isEmpty()) {
+                return Optional.empty();
+            }
+            files.put(blob, file.get());
+        }
+        return Optional.of(new Checked(checked.answer(), checked.attested(), checked.keys(), files));
+    }
+
+    /** Finds and checks the bundle, and downloads only its manifest. */
+    public Checked resolve(ResolveRequest request) throws IOException {
+        Resolution resolution;
+        try {
+            resolution = api().post("/resolve", request, Resolution.class);
+        } catch (Failure e) {
+            if (e.kind() == Failure.Kind.NO_FIT || e.kind() == Failure.Kind.NOT_FOUND) {
+                answers.drop(request);
+            }
+            throw e;
+        }
+        Bundle bundle = resolution.bundle();
+        String asked = request.version();
+        boolean viaTag = asked != null
+                && !asked.equals(bundle.version())
+                && api().get("/models/" + ApiClient.encode(request.name()), Model.class)
+                        .tags()
+                        .containsKey(asked);
+        return check(
+                request,
+                new Answer(
+                        1,
+                        manifest(bundle),
+                        bundle.attestations(),
+                        api().getList("/keys", VerificationKey.class),
+                        viaTag,
+                        resolution.warnings(),
+                        Instant.now()),
+                true);
+    }
+
+    private Checked check(ResolveRequest request, Answer answer, boolean fresh) throws IOException {
+        Optional<TrustedKeys> locked = trust.locked().apply(answer.keys());
+        TrustedKeys keys = locked.orElseGet(() -> trust.pins().forService(service.name(), answer.keys()));
+        Attested attested = Attested.check(answer.manifest().getBytes(UTF_8), answer.attestations(), keys);
+        Match.require(request, attested, answer.viaTag());
+        if (fresh && locked.isEmpty()) {
+            trust.pins().remember(service.name(), keys);
+        }
+        return new Checked(answer, attested, keys, Map.of());
+    }
+
+    private String manifest(Bundle bundle) {
+        try (InputStream in = api().download(Sha256.require(String.valueOf(bundle.manifestSha256())), 0)) {
+            return new String(in.readNBytes(FetchedBundle.MAX_MANIFEST_BYTES), UTF_8);
+        } catch (IOException e) {
+            throw new Failure(
+                    Failure.Kind.UNAVAILABLE,
+                    "The manifest from " + api().url() + " broke off: " + e.getMessage() + ".",
+                    e);
+        } catch (Failure e) {
+            throw e.kind() == Failure.Kind.NOT_FOUND
+                    ? new Failure(
+                            Failure.Kind.FAILED, "The store does not have the bundle's manifest: tell its operator.", e)
+                    : e;
+        }
+    }
+
+    private ApiClient api() {
+        return service.api().withTimeout(SILENCE);
+    }
+}
