@@ -25,6 +25,8 @@ public record Toolchain(String version, Path root) {
     static final String COMPILER_FOLDER = "iree/compiler/_mlir_libs";
     static final String RUNTIME_FOLDER = "iree/_runtime_libs";
 
+    static final List<String> REQUIRED_TOOLS = List.of("iree-compile", "iree-run-module", "iree-benchmark-module");
+
     private static final List<String> TOOL_FOLDERS = List.of(COMPILER_FOLDER, RUNTIME_FOLDER, "bin", "tools", "");
     private static final Pattern PACKAGE =
             Pattern.compile("iree_(?:base_)?(?:runtime|compiler)-([^-]+)\\.dist-info", Pattern.CASE_INSENSITIVE);
@@ -97,6 +99,28 @@ public record Toolchain(String version, Path root) {
     /** Any of IREE's tools, such as {@code iree-create-parameters}. */
     public Path tool(String name) {
         return find(name).orElseThrow(() -> Failure.badInput("The IREE in " + root + " has no " + name + "."));
+    }
+
+    /** Fails unless every tool that a service needs is here and starts. */
+    public void requireWorking(Sandbox sandbox) throws IOException, InterruptedException {
+        Path scratch = Files.createTempDirectory("gfxkiln-toolchain");
+        try {
+            for (String name : REQUIRED_TOOLS) {
+                Path tool = find(name)
+                        .orElseThrow(() -> Failure.badInput("Toolchain " + version + " has no " + name
+                                + ". It needs both the compiler and the runtime."));
+                ToolResult result =
+                        sandbox.run(new ToolCall(scratch, List.of(tool.toString(), "--help")).reading(root));
+                if (!result.succeeded()) {
+                    throw Failure.badInput("The " + name + " of toolchain " + version + " does not start: "
+                            + result.output().lines().findFirst().orElse("exit code " + result.exitCode())
+                            + ". Is it for this machine's architecture? Of a local build, add what `cmake --install`"
+                            + " writes, which finds its libraries wherever it is moved.");
+                }
+            }
+        } finally {
+            Folders.delete(scratch);
+        }
     }
 
     public Optional<Path> find(String name) {

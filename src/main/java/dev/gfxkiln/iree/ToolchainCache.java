@@ -61,12 +61,12 @@ public final class ToolchainCache {
     /** The folder with a pinned release's wheels under their own names, downloaded with pip if need be. */
     public Path wheels(ToolchainRef toolchain) throws IOException {
         try {
-            return AtomicFolder.ensure(folder.resolve("wheels").resolve(Sha256.require(toolchain.digest())), empty -> {
+            return AtomicFolder.ensure(wheelFolder(toolchain), empty -> {
                 if (!System.getProperty("os.name").equals("Linux")
                         || !System.getProperty("os.arch").equals("amd64")) {
                     throw Failure.badInput("The pinned wheels of IREE " + toolchain.version()
                             + " are for Linux on x86-64. On another Linux, add wheels for it with"
-                            + " `gfxkiln toolchain add --wheels FOLDER --name NAME`.");
+                            + " `gfxkiln toolchain add NAME --wheels FOLDER`.");
                 }
                 pip.download(
                         toolchain.archives().stream()
@@ -87,8 +87,16 @@ public final class ToolchainCache {
         return Files.isDirectory(root(toolchain));
     }
 
+    public boolean hasWheels(ToolchainRef toolchain) {
+        return Files.isDirectory(wheelFolder(toolchain));
+    }
+
     public void remove(ToolchainRef toolchain) throws IOException {
         Folders.delete(root(toolchain));
+    }
+
+    private Path wheelFolder(ToolchainRef toolchain) {
+        return folder.resolve("wheels").resolve(Sha256.require(toolchain.digest()));
     }
 
     private Path root(ToolchainRef toolchain) {
