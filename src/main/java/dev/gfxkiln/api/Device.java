@@ -23,6 +23,14 @@ public record Device(
         Kind kind,
         @Nullable Diagnosis problem) {
 
+    public Device withKind(Kind other) {
+        return new Device(id, driver, chip, name, memoryBytes, driverVersion, other, problem);
+    }
+
+    public Device withProblem(@Nullable Diagnosis other) {
+        return new Device(id, driver, chip, name, memoryBytes, driverVersion, kind, other);
+    }
+
     public enum Kind implements Word {
         HARDWARE,
         /** Lavapipe, which is a matching device for portable Vulkan alone. */

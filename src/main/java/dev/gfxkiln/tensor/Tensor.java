@@ -1,6 +1,5 @@
 package dev.gfxkiln.tensor;
 
-import dev.gfxkiln.failure.Failure;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -20,10 +19,7 @@ public record Tensor(TensorType type, Path file) {
 
     /** Takes a file of raw elements, which must have just the size that the type needs. */
     public static Tensor raw(TensorType type, Path file, String name) throws IOException {
-        long size = Files.size(file);
-        if (size != type.bytes()) {
-            throw Failure.badInput(name + " has " + size + " bytes, but " + type + " takes " + type.bytes() + ".");
-        }
+        type.requireSize(Files.size(file), name);
         return new Tensor(type, file);
     }
 

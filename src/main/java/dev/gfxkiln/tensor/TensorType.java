@@ -74,6 +74,13 @@ public record TensorType(List<Long> shape, ElementType element) {
         return elements() * element.bytes();
     }
 
+    /** Fails unless a file of raw elements has just the size that this type needs. */
+    public void requireSize(long size, String file) {
+        if (size != bytes()) {
+            throw Failure.badInput(file + " has " + size + " bytes, but " + this + " takes " + bytes() + ".");
+        }
+    }
+
     /** Whether the other's shape is one that this, which may have dynamic dimensions, allows. */
     public boolean allowsShapeOf(TensorType other) {
         return shape.size() == other.shape.size()

@@ -1,0 +1,208 @@
+package dev.gfxkiln.validation;
+
+import dev.gfxkiln.api.Device;
+import dev.gfxkiln.chip.Backend;
+import dev.gfxkiln.chip.Chip;
+import dev.gfxkiln.chip.ChipCatalog;
+import dev.gfxkiln.diagnosis.Diagnosis;
+import dev.gfxkiln.diagnosis.Owner;
+import dev.gfxkiln.failure.Failure;
+import dev.gfxkiln.iree.Toolchain;
+import dev.gfxkiln.iree.ToolchainCache;
+import dev.gfxkiln.iree.ToolchainPins;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** Finds this machine's devices, and proves each with a self-test on that very device. */
+public final class Devices {
+    private static final Duration SELF_TEST_LIMIT = Duration.ofMinutes(2);
+    private static final Path KFD = Path.of("/dev/kfd");
+
+    private final RunSettings settings;
+    private final List<Release> others;
+
+    /** A toolchain that is fetched only when it is needed. */
+    @FunctionalInterface
+    public interface Release {
+        Toolchain get() throws IOException, InterruptedException;
+    }
+
+    public Devices(RunSettings settings) {
+        this(settings, List.of());
+    }
+
+    /** @param others tried in order for a chip that the first toolchain cannot build, as no release builds them all */
+    public Devices(RunSettings settings, List<Release> others) {
+        // An emulator may need minutes for what hardware does at once.
+        this.settings = settings.emulator().isEmpty() ? settings.unemulated(SELF_TEST_LIMIT) : settings;
+        this.others = others;
+    }
+
+    /** The pinned releases other than {@code version}, each downloaded with pip when it is first asked for. */
+    public static List<Release> pinnedOtherThan(String version, ToolchainCache cache) {
+        return ToolchainPins.standard().versions().stream()
+                .filter(other -> !other.equals(version))
+                .<Release>map(other -> () -> cache.pinned(other))
+                .toList();
+    }
+
+    /** Every device, self-tested, and each driver that should have had one. Those that failed have a problem. */
+    public List<Device> discover(Toolchain toolchain, Path scratch) throws IOException, InterruptedException {
+        List<Device> devices = new ArrayList<>();
+        for (String driver : Drivers.ALL) {
+            for (Device device : list(driver, toolchain, scratch)) {
+                if (!isAbsent(device)) {
+                    devices.add(device.problem() == null ? retest(device, toolchain, scratch) : device);
+                }
+            }
+        }
+        return devices;
+    }
+
+    /** A driver's devices, untested. When it has none, one entry with the driver's name as its id has the reason. */
+    public List<Device> list(String driver, Toolchain toolchain, Path scratch)
+            throws IOException, InterruptedException {
+        Diagnosis problem = Diagnosis.of(
+                "no-device",
+                Owner.NODE,
+                "The " + driver + " driver lists no device that IREE " + toolchain.version() + " can use.",
+                "Install the GPU's driver. A container also needs the GPU's device files.");
+        try (Workspace workspace = new Workspace(toolchain, settings, scratch)) {
+            List<Device> devices =
+                    driver.equals(Drivers.CPU) ? List.of(Host.cpu()) : DeviceListing.list(workspace, driver);
+            if (!devices.isEmpty()) {
+                return devices.stream()
+                        .map(device -> device.withKind(settings.kind(driver, device.kind())))
+                        .toList();
+            }
+        } catch (RunFailed e) {
+            problem = e.diagnosis();
+        }
+        return List.of(new Device(
+                driver,
+                driver,
+                DeviceListing.UNKNOWN_CHIP,
+                "no " + driver + " device",
+                0,
+                null,
+                settings.kind(driver, Device.Kind.HARDWARE),
+                explain(driver, problem)));
+    }
+
+    /** Whether an entry of {@link #list} only says that this machine has no such GPU, which is no fault. */
+    public static boolean isAbsent(Device device) {
+        Diagnosis problem = device.problem();
+        if (problem == null || !device.id().equals(device.driver())) {
+            return false;
+        }
+        boolean notInstalled = Set.of("library-missing", "driver-missing").contains(problem.cause());
+        return switch (device.driver()) {
+            case Drivers.HIP -> notInstalled && !Files.exists(KFD);
+            case Drivers.CUDA -> notInstalled && !Files.exists(Path.of("/dev/nvidiactl"));
+            // Many programs bring Vulkan's loader along, so it is no sign of a GPU.
+            default -> true;
+        };
+    }
+
+    /** The device with its problem set or cleared by a new self-test. No other device is ever tried in its place. */
+    public Device retest(Device device, Toolchain toolchain, Path scratch) throws IOException, InterruptedException {
+        if (device.chip().equals(DeviceListing.UNKNOWN_CHIP)) {
+            return device;
+        }
+        Chip chip = ChipCatalog.standard().parse(device.chip());
+        List<Release> releases = new ArrayList<>(List.of(() -> toolchain));
+        releases.addAll(others);
+        List<String> tried = new ArrayList<>();
+        for (Release release : releases) {
+            Toolchain next;
+            try {
+                next = release.get();
+            } catch (Failure unavailable) {
+                tried.add("one that could not be installed (" + unavailable.message() + ")");
+                continue;
+            }
+            try (Workspace workspace = new Workspace(next, settings, scratch)) {
+                for (Chip candidate : SelfTest.candidates(chip)) {
+                    Optional<Path> kernel = SelfTest.kernel(workspace, candidate);
+                    if (kernel.isPresent()) {
+                        SelfTest.run(workspace, kernel.get(), candidate, device);
+                        return device.withProblem(null);
+                    }
+                }
+            } catch (RunFailed e) {
+                return device.withProblem(
+                        chip.backend() == Backend.HIP
+                                ? Rocm.tooOld(device, chip).orElse(e.diagnosis())
+                                : e.diagnosis());
+            }
+            tried.add(next.version());
+        }
+        return device.withProblem(Diagnosis.of(
+                "no-self-test",
+                Owner.NODE,
+                "No self-test could be built for " + chip.id() + ". The IREE releases tried: "
+                        + String.join(", ", tried) + ".",
+                "Use a toolchain that builds this chip. For a machine with no compiler, run `gfxkiln doctor --pack DIR"
+                        + " --chip "
+                        + chip.id() + "` elsewhere."));
+    }
+
+    /** Writes a folder that {@link Toolchain#at} reads: the runtime tools, and a self-test for each chip. */
+    public void pack(Toolchain toolchain, Collection<Chip> chips, Path folder, Path scratch)
+            throws IOException, InterruptedException {
+        try (Workspace workspace = new Workspace(toolchain, settings, scratch)) {
+            Map<Path, Path> copies = new LinkedHashMap<>();
+            for (Chip chip : chips) {
+                Optional<Path> kernel = Optional.empty();
+                for (Iterator<Chip> candidates = SelfTest.candidates(chip).iterator();
+                        kernel.isEmpty() && candidates.hasNext(); ) {
+                    Chip candidate = candidates.next();
+                    kernel = SelfTest.kernel(workspace, candidate);
+                    kernel.ifPresent(file -> copies.put(SelfTest.carried(folder, candidate), file));
+                }
+                if (kernel.isEmpty()) {
+                    throw Failure.badInput("IREE " + toolchain.version() + " cannot build " + chip.id()
+                            + ". Choose a release that can with --toolchain.");
+                }
+            }
+            for (Path tool : List.of(toolchain.runModule(), toolchain.benchmarkModule())) {
+                copies.put(folder.resolve("iree/_runtime_libs").resolve(tool.getFileName()), tool);
+            }
+            for (Map.Entry<Path, Path> copy : copies.entrySet()) {
+                Files.createDirectories(copy.getKey().getParent());
+                Files.copy(copy.getValue(), copy.getKey(), StandardCopyOption.COPY_ATTRIBUTES);
+            }
+            Path metadata =
+                    Files.createDirectory(folder.resolve("iree_base_runtime-" + toolchain.version() + ".dist-info"));
+            Files.writeString(
+                    metadata.resolve("METADATA"), "Name: iree-base-runtime\nVersion: " + toolchain.version() + "\n");
+        }
+    }
+
+    private Diagnosis explain(String driver, Diagnosis problem) {
+        if (driver.equals(Drivers.HIP) && problem.cause().equals("no-device")) {
+            return Rocm.noDevice(KFD);
+        }
+        if (problem.cause().equals("library-missing")) {
+            return Diagnosis.of(
+                    problem.cause(),
+                    problem.owner(),
+                    problem.summary(),
+                    problem.advice()
+                            + " Validation sees that variable only with --pass-env LD_LIBRARY_PATH, and folders"
+                            + " outside /usr and /opt/rocm only with --mount.");
+        }
+        return problem;
+    }
+}

@@ -1,0 +1,60 @@
+package dev.gfxkiln.validation;
+
+import dev.gfxkiln.api.Device;
+import dev.gfxkiln.iree.Sandbox;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * How the operator wants IREE's runtime tools run.
+ *
+ * @param emulator the command that goes in front of them; empty for none
+ * @param environment all that they see of the environment
+ * @param mounts folders that they may read, beside the system's
+ * @param runLimit a run that takes longer has hung
+ * @param checkBudget a check starts no new repeat after this long
+ */
+public record RunSettings(
+        Sandbox sandbox,
+        List<String> emulator,
+        Map<String, String> environment,
+        List<Path> mounts,
+        Duration runLimit,
+        Duration checkBudget) {
+    public static final int DEFAULT_RUN_SECONDS = 600;
+    public static final int DEFAULT_CHECK_SECONDS = 120;
+
+    /** Newer ROCm also reads it with a suffix that names one GPU. */
+    public static final String OVERRIDE = "HSA_OVERRIDE_GFX_VERSION";
+
+    public static RunSettings defaults(Sandbox sandbox) {
+        return new RunSettings(
+                sandbox,
+                List.of(),
+                Map.of(),
+                List.of(),
+                Duration.ofSeconds(DEFAULT_RUN_SECONDS),
+                Duration.ofSeconds(DEFAULT_CHECK_SECONDS));
+    }
+
+    /** The same without an emulator, and with no run longer than {@code limit}. */
+    RunSettings unemulated(Duration limit) {
+        Duration shorter = Collections.min(List.of(limit, runLimit));
+        return new RunSettings(sandbox, List.of(), environment, mounts, shorter, checkBudget);
+    }
+
+    /** What a device amounts to when it is reached with these settings. */
+    Device.Kind kind(String driver, Device.Kind own) {
+        if (!own.decides()) {
+            return own;
+        }
+        if (!emulator.isEmpty()) {
+            return Device.Kind.EMULATED;
+        }
+        boolean overridden = environment.keySet().stream().anyMatch(name -> name.startsWith(OVERRIDE));
+        return overridden && driver.equals(Drivers.HIP) ? Device.Kind.OVERRIDDEN : own;
+    }
+}

@@ -1,0 +1,70 @@
+package dev.gfxkiln.validation;
+
+import dev.gfxkiln.api.Device;
+import dev.gfxkiln.api.Evidence;
+import dev.gfxkiln.api.Job;
+import dev.gfxkiln.api.Level;
+import dev.gfxkiln.iree.Compiler;
+import dev.gfxkiln.iree.JobContext;
+import dev.gfxkiln.iree.Toolchain;
+import dev.gfxkiln.iree.ToolchainCache;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+
+/** Proves a vmfb on a device. A worker and {@code gfxkiln verify} run this same code. */
+public final class Validator {
+    private final ToolchainCache toolchains;
+    private final RunSettings settings;
+    private final String workerName;
+
+    public Validator(ToolchainCache toolchains, RunSettings settings, String workerName) {
+        this.toolchains = toolchains;
+        this.settings = settings;
+        this.workerName = workerName;
+    }
+
+    /** Validates with the runtime of the release that compiled the vmfb. A failure is evidence, not an exception. */
+    public Evidence validate(Job.Validate job, Device device, JobContext context)
+            throws IOException, InterruptedException {
+        return validate(job, toolchains.get(job.compile().toolchain(), context.blobs()), device, context);
+    }
+
+    /** Validates with any runtime. Only a matrix that compiles again reads the job's source and toolchain. */
+    public Evidence validate(Job.Validate job, Toolchain runtime, Device device, JobContext context)
+            throws IOException, InterruptedException {
+        Instant started = Instant.now();
+        Device used = device.withKind(settings.kind(device.driver(), device.kind()));
+        try (Workspace workspace = new Workspace(runtime, settings, context.folder())) {
+            Validation validation =
+                    new Validation(workspace, new Compiler(toolchains, settings.sandbox()), job, used, context);
+            Level level = null;
+            RunFailed failure = null;
+            try {
+                level = validation.run();
+            } catch (RunFailed e) {
+                failure = e;
+                context.log().append(e.getMessage()).append('\n').flush();
+            }
+            if (!used.kind().decides()) {
+                validation.notes.add("The device is " + used.kind().word()
+                        + ", so this result raises no level and rejects nothing.");
+            }
+            return new Evidence(
+                    failure == null ? Evidence.Verdict.PASSED : failure.verdict(),
+                    level,
+                    workerName,
+                    Host.operatingSystem(),
+                    used,
+                    runtime.version(),
+                    settings.sandbox().enabled(),
+                    List.copyOf(validation.outcomes),
+                    List.copyOf(validation.timings),
+                    List.copyOf(validation.notes),
+                    failure == null ? null : failure.diagnosis(),
+                    started,
+                    Duration.between(started, Instant.now()).toMillis());
+        }
+    }
+}

@@ -1,0 +1,82 @@
+package dev.gfxkiln.validation;
+
+import dev.gfxkiln.iree.Folders;
+import dev.gfxkiln.iree.ToolCall;
+import dev.gfxkiln.iree.ToolResult;
+import dev.gfxkiln.iree.Toolchain;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * The folders of one validation, and the way that tools run in them. A CPU vmfb is native code, so a tool can write
+ * only in {@link #outputs}, reads its inputs from another folder, and never sees the references.
+ */
+final class Workspace implements AutoCloseable {
+    private final Toolchain toolchain;
+    private final RunSettings settings;
+    private final Path root;
+    private final Path inputs;
+    private final Path outputs;
+    private int files;
+
+    Workspace(Toolchain toolchain, RunSettings settings, Path parent) throws IOException {
+        this.toolchain = toolchain;
+        this.settings = settings;
+        this.root = Files.createTempDirectory(Files.createDirectories(parent), "validation")
+                .toRealPath();
+        this.inputs = Files.createDirectory(root.resolve("inputs"));
+        this.outputs = Files.createDirectory(root.resolve("outputs"));
+    }
+
+    Toolchain toolchain() {
+        return toolchain;
+    }
+
+    RunSettings settings() {
+        return settings;
+    }
+
+    Path outputs() {
+        return outputs;
+    }
+
+    /** A new name for a file that tools may read. */
+    Path newInput(String extension) {
+        return inputs.resolve(files++ + "." + extension);
+    }
+
+    /** A new name for a file that tools do not see. */
+    Path newPrivate() {
+        return root.resolve(files++ + ".bin");
+    }
+
+    /** How an argument names an input. It is relative, since IREE's tools split their arguments at '='. */
+    String argument(Path input) {
+        return outputs.relativize(input).toString();
+    }
+
+    /** A call of one of IREE's runtime tools, behind the emulator if there is one. */
+    ToolCall call(Path tool, List<String> arguments, boolean onGpu) {
+        List<String> command = new ArrayList<>(List.of(tool.toString()));
+        command.addAll(arguments);
+        ToolCall call = new ToolCall(outputs, command)
+                .prefix(settings.emulator())
+                .reading(toolchain.root(), inputs)
+                .reading(settings.mounts())
+                .environment(settings.environment())
+                .timeLimit(settings.runLimit());
+        return onGpu ? call.withDevices() : call;
+    }
+
+    ToolResult run(ToolCall call) throws IOException, InterruptedException {
+        return settings.sandbox().run(call);
+    }
+
+    @Override
+    public void close() throws IOException {
+        Folders.delete(root);
+    }
+}
