@@ -5,6 +5,7 @@ import dev.gfxkiln.document.ShippedData;
 import dev.gfxkiln.failure.Failure;
 import dev.gfxkiln.failure.Nearest;
 import java.nio.file.Path;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -131,6 +132,16 @@ public final class ChipCatalog {
     /** Every entry in the file's order: AMD chips, generic targets, CUDA and CPU architectures. */
     public List<Processor> processors() {
         return List.copyOf(processors.values());
+    }
+
+    /** What can be asked for, without features or generic targets: each processor with its cards, by back end. */
+    public List<Chip> chips() {
+        return spellings.values().stream()
+                .distinct()
+                .filter(chip ->
+                        processor(chip.processor()).filter(Processor::generic).isEmpty())
+                .sorted(Comparator.comparing(Chip::backend))
+                .toList();
     }
 
     /** The processor whose code objects have this low byte in {@code e_flags}. */

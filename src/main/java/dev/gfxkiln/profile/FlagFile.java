@@ -1,0 +1,171 @@
+package dev.gfxkiln.profile;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.gfxkiln.failure.Failure;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * Flags as people have them: a pasted command, a Python or JSON list, or a shark-ai flagfile.
+ *
+ * @param flags for every module
+ * @param sections a flagfile's other sections, by their word
+ * @param notes what was in the text and is not passed on
+ */
+public record FlagFile(List<String> flags, Map<String, List<String>> sections, List<String> notes) {
+    public static final int MAX_BYTES = 1 << 20;
+
+    private static final String ALL = "all";
+    private static final Pattern COMPILER =
+            Pattern.compile("(?:.*[/\\\\])?iree-compile(?:\\.exe)?", Pattern.CASE_INSENSITIVE);
+    private static final Pattern MODEL = Pattern.compile("-|.*\\.(?:mlir|mlirbc|onnx|vmfb)", Pattern.CASE_INSENSITIVE);
+    private static final Pattern SECTION = Pattern.compile("\\[?([A-Za-z][\\w-]{0,99})]?:?");
+    private static final Pattern FLAG = Pattern.compile("--?[A-Za-z].*", Pattern.DOTALL);
+    private static final Pattern COMPILER_FLAG =
+            Pattern.compile("--?(?:iree|mlir)-.*", Pattern.DOTALL | Pattern.CASE_INSENSITIVE);
+
+    public static FlagFile read(String text, String name, FlagRules rules) {
+        return Context.naming(name, () -> {
+            Reader reader = new Reader(rules, name);
+            reader.read(PastedText.lines(text));
+            List<String> common = reader.sections.remove(ALL);
+            reader.sections.values().removeIf(List::isEmpty);
+            if (!reader.sawFlag) {
+                throw Failure.badInput(
+                        "no flag was found. Give an iree-compile command, a Python list of flags, or one flag a line.");
+            }
+            return new FlagFile(requireNonNull(common), reader.sections, reader.notes);
+        });
+    }
+
+    /** As in shark-ai, a section is for each module whose name holds its word: vae is for vae_decode. */
+    public static boolean isFor(String section, String module) {
+        return module.toLowerCase(Locale.ROOT).contains(section);
+    }
+
+    private static final class Reader {
+        private final FlagRules rules;
+        private final String name;
+        private final Map<String, List<String>> sections = new LinkedHashMap<>();
+        private final List<String> notes = new ArrayList<>();
+        private List<String> current = new ArrayList<>();
+        private boolean sawFlag;
+        private boolean sawCommand;
+
+        Reader(FlagRules rules, String name) {
+            this.rules = rules;
+            this.name = name;
+            sections.put(ALL, current);
+        }
+
+        void read(List<List<String>> lines) {
+            // Without an "all", a lone word is more likely a title than a module.
+            boolean sectioned = lines.stream().anyMatch(line -> section(line).equals(Optional.of(ALL)))
+                    || lines.stream().filter(line -> section(line).isPresent()).count() > 1;
+            for (List<String> line : lines) {
+                Optional<String> section = section(line).filter(word -> sectioned);
+                if (section.isPresent()) {
+                    current = sections.computeIfAbsent(section.get(), word -> new ArrayList<>());
+                } else {
+                    readLine(line);
+                }
+            }
+        }
+
+        private static Optional<String> section(List<String> line) {
+            Matcher word = SECTION.matcher(line.get(0));
+            return line.size() == 1
+                            && word.matches()
+                            && !COMPILER.matcher(line.get(0)).matches()
+                    ? Optional.of(word.group(1).toLowerCase(Locale.ROOT))
+                    : Optional.empty();
+        }
+
+        private void readLine(List<String> line) {
+            int start = start(line);
+            if (start > 0 && !COMPILER.matcher(line.get(start - 1)).matches()) {
+                skip("'" + abbreviate(String.join(" ", line.subList(0, start))) + "'", "it is not a flag");
+            }
+            Deque<String> words = new ArrayDeque<>(line.subList(start, line.size()));
+            while (!words.isEmpty()) {
+                String word = words.remove();
+                if (word.matches("\\d?[<>|;&].*")) {
+                    skip("'" + abbreviate((word + " " + String.join(" ", words)).strip()) + "'", "it is for the shell");
+                    return;
+                }
+                if (word.startsWith("@")) {
+                    throw Failure.badInput(word + " names another file of flags. Paste its flags in its place.");
+                }
+                if (word.matches("--?o(=.*)?")) {
+                    skip(
+                            (word.contains("=") || words.isEmpty()) ? word : word + " " + words.remove(),
+                            "gfxkiln names the output");
+                } else if (FLAG.matcher(word).matches()) {
+                    readFlag(word, words);
+                } else {
+                    skip(
+                            abbreviate(word),
+                            MODEL.matcher(word).matches() ? "gfxkiln names the input" : "it is not a flag");
+                }
+            }
+        }
+
+        /** Where the flags of a line begin, after a prompt, a log's prefix or the compiler's own name. */
+        private int start(List<String> line) {
+            int firstFlag = (int) line.stream()
+                    .takeWhile(word -> !COMPILER_FLAG.matcher(word).matches())
+                    .count();
+            for (int i = firstFlag - 1; i >= 0; i--) {
+                if (COMPILER.matcher(line.get(i)).matches()
+                        && line.stream().skip(i).anyMatch(word -> word.matches("-[A-Za-z-].*|@.*"))) {
+                    if (sawCommand) {
+                        throw Failure.badInput("it holds more than one iree-compile command. Keep one.");
+                    }
+                    sawCommand = true;
+                    return i + 1;
+                }
+            }
+            return FLAG.matcher(line.get(0)).matches() || line.get(0).startsWith("@") ? 0 : firstFlag;
+        }
+
+        private void readFlag(String word, Deque<String> rest) {
+            sawFlag = true;
+            String flag = word.startsWith("--") ? word : "-" + word;
+            String next = rest.peek();
+            boolean namesSpec =
+                    flag.equals("--" + SpecFlag.TUNING_SPEC) || flag.equals("--" + SpecFlag.TRANSFORM_LIBRARY);
+            if (!flag.contains("=")
+                    && next != null
+                    && !FLAG.matcher(next).matches()
+                    && !next.matches("\\d?[<>|;&@].*")
+                    && (namesSpec || !MODEL.matcher(next).matches())) {
+                flag += "=" + rest.remove();
+            }
+            if (rules.listed(rules.suppliedByToolchain(), Argument.parse(flag).name())) {
+                skip(flag, "the toolchain brings its own");
+            } else {
+                current.add(flag);
+            }
+        }
+
+        private void skip(String what, String reason) {
+            if (notes.size() >= AllowList.MAX_FLAGS) {
+                throw Failure.badInput("it holds too much that is not a flag. Keep just the command or the list.");
+            }
+            notes.add(name + ": " + what + " is left out: " + reason + ".");
+        }
+
+        private static String abbreviate(String text) {
+            return text.length() <= 80 ? text : text.substring(0, 80) + "...";
+        }
+    }
+}

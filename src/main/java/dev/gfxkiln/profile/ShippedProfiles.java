@@ -1,0 +1,34 @@
+package dev.gfxkiln.profile;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.gfxkiln.blob.Blob;
+import dev.gfxkiln.document.ShippedData;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.BiFunction;
+
+/** The profiles in {@code flags-profiles/profiles/}. */
+public final class ShippedProfiles {
+    /** Listed here because a jar's folder cannot be; a test holds this to the folder. */
+    public static final List<String> NAMES = List.of(Profile.DEFAULT, "diffusion", "llm", "shark-2024", "tuned");
+
+    private ShippedProfiles() {}
+
+    public static Optional<String> text(String name) {
+        return NAMES.contains(name) ? Optional.of(ShippedData.text("profiles/" + name + ".yaml")) : Optional.empty();
+    }
+
+    /** @param store keeps a spec's bytes where a compile can get them, given its name */
+    public static Optional<NamedProfile> find(String name, BiFunction<String, byte[], Blob> store) {
+        return text(name).map(text -> {
+            Profile profile = Profile.read(text, "profile " + name);
+            List<Blob> specs = profile.specs().stream()
+                    .map(spec -> store.apply(
+                            spec.attachmentName(),
+                            ShippedData.text("specs/" + spec.fileName()).getBytes(UTF_8)))
+                    .toList();
+            return new NamedProfile(name, profile, specs);
+        });
+    }
+}
