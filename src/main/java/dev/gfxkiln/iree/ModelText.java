@@ -6,15 +6,16 @@ import static java.util.Objects.requireNonNull;
 import dev.gfxkiln.diagnosis.Diagnosis;
 import dev.gfxkiln.diagnosis.Owner;
 import java.io.BufferedInputStream;
+import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
-import java.io.Reader;
+import java.io.OutputStream;
+import java.io.OutputStreamWriter;
 import java.io.Writer;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.Locale;
@@ -23,26 +24,34 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** MLIR files as people save them, and as downloads leave them. */
-final class ModelText {
+public final class ModelText {
     private static final byte[] BYTECODE_MAGIC = {'M', 'L', (byte) 0xEF, 'R'};
 
     private ModelText() {}
 
-    /** Copies a model or a spec, as the UTF-8 without a byte order mark that MLIR's parser needs. */
+    /** Copies a model or a spec as the UTF-8, without a byte order mark, that MLIR's parser needs. Closes neither. */
+    public static void copy(InputStream from, OutputStream to) throws IOException {
+        InputStream in = new BufferedInputStream(from, 1 << 16);
+        in.mark(3);
+        String start = HexFormat.of().formatHex(in.readNBytes(3));
+        if (!start.equals("efbbbf")) {
+            in.reset();
+        }
+        if (start.startsWith("fffe") || start.startsWith("feff")) {
+            Writer writer = new OutputStreamWriter(to, UTF_8);
+            new InputStreamReader(in, StandardCharsets.UTF_16).transferTo(writer);
+            writer.flush();
+        } else {
+            in.transferTo(to);
+        }
+    }
+
+    /** Never a hard link: the tool can write in its folder, and the original is a shared cache's. */
     static void stage(Path from, Path to) throws IOException {
         Files.createDirectories(requireNonNull(to.getParent()));
-        String start = HexFormat.of().formatHex(start(from, 3));
-        // Never a hard link: the tool can write in its folder, and the original is a shared cache's.
-        try (InputStream in = Files.newInputStream(from)) {
-            if (start.startsWith("fffe") || start.startsWith("feff")) {
-                try (Reader reader = new InputStreamReader(in, StandardCharsets.UTF_16);
-                        Writer writer = Files.newBufferedWriter(to)) {
-                    reader.transferTo(writer);
-                }
-            } else {
-                in.skipNBytes(start.equals("efbbbf") ? 3 : 0);
-                Files.copy(in, to, StandardCopyOption.REPLACE_EXISTING);
-            }
+        try (InputStream in = Files.newInputStream(from);
+                OutputStream out = new BufferedOutputStream(Files.newOutputStream(to), 1 << 16)) {
+            copy(in, out);
         }
     }
 
@@ -55,18 +64,18 @@ final class ModelText {
         String start = new String(start(file, 4096), UTF_8).strip().toLowerCase(Locale.ROOT);
         if (start.isEmpty() && Files.size(file) <= 4096) {
             return Optional.of(Diagnosis.of(
-                    "empty-model", Owner.MODEL, name + " is empty.", "Export or download the model again."));
+                    "model-empty", Owner.MODEL, name + " is empty.", "Export or download the model again."));
         }
         if (start.startsWith("version https://git-lfs")) {
             return Optional.of(Diagnosis.of(
-                    "not-a-model",
+                    "model-not-mlir",
                     Owner.MODEL,
                     name + " is a Git LFS pointer, not the model itself.",
                     "Run `git lfs pull`, and build again."));
         }
         if (start.startsWith("<!doctype html") || start.startsWith("<html")) {
             return Optional.of(Diagnosis.of(
-                    "not-a-model",
+                    "model-not-mlir",
                     Owner.MODEL,
                     name + " is a web page, not a model.",
                     "Download the raw file, not the page that shows it."));

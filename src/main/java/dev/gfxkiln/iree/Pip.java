@@ -42,7 +42,7 @@ public final class Pip {
         line.addAll(arguments);
         Collections.addAll(
                 line, "--no-deps", "--only-binary=:all:", "--no-input", "--quiet", "--disable-pip-version-check");
-        ToolResult result = python(line, folder);
+        ToolResult result = run(new ToolCall(folder, line));
         if (!result.succeeded()) {
             List<String> lines = result.output().strip().lines().toList();
             String cause = result.timedOut()
@@ -55,11 +55,13 @@ public final class Pip {
         }
     }
 
-    ToolResult python(List<String> arguments, Path folder) throws IOException, InterruptedException {
+    /** Runs the interpreter itself, and leaves what it answers in a file. */
+    ToolResult python(List<String> arguments, Path folder, Path answer) throws IOException, InterruptedException {
+        return run(new ToolCall(folder, arguments).standardOutputTo(answer));
+    }
+
+    private ToolResult run(ToolCall call) throws IOException, InterruptedException {
         return Sandbox.none("pip needs the network")
-                .run(new ToolCall(folder, arguments)
-                        .prefix(List.of(python()))
-                        .environment(environment)
-                        .timeLimit(TIME_LIMIT));
+                .run(call.prefix(List.of(python())).environment(environment).timeLimit(TIME_LIMIT));
     }
 }

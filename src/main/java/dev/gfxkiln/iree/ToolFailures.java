@@ -13,7 +13,7 @@ final class ToolFailures {
     static Optional<Diagnosis> ofLimit(String tool, ToolResult result, Sandbox sandbox) {
         if (result.exceeded() == ToolResult.Limit.MEMORY) {
             return Optional.of(Diagnosis.of(
-                    "compiler-out-of-memory",
+                    "host-out-of-memory",
                     Owner.CAPACITY,
                     tool + " needed more than the " + (sandbox.memoryLimit() >> 20)
                             + " MiB of memory that this worker allows it.",

@@ -1,0 +1,87 @@
+package dev.gfxkiln.testing;
+
+import com.google.protobuf.ByteString;
+import com.google.protobuf.UnknownFieldSet;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+import java.util.List;
+
+/** A one-layer ONNX model, {@code y = x @ weight + bias} with x of shape [batch, 64], written field by field. */
+public final class TinyOnnx {
+    public static final String FUNCTION = "classify";
+    public static final int WIDTH = 64;
+
+    private TinyOnnx() {}
+
+    /** Every weight is {@code weight}, and the two biases are {@code bias} and twice that. */
+    public static byte[] model(int opset, float weight, float bias) {
+        return model(opset, field(9, floats(weights(weight))), bias);
+    }
+
+    /** The same, with its matrix in a file of {@link #externalData}. */
+    public static byte[] withExternalData(int opset, String location, float bias) {
+        ByteString place = join(
+                field(13, field(1, "location"), field(2, location)),
+                field(13, field(1, "offset"), field(2, "16")),
+                field(14, 1));
+        return model(opset, place, bias);
+    }
+
+    public static byte[] externalData(float weight) {
+        return join(floats(9, 9, 9, 9), floats(weights(weight))).toByteArray();
+    }
+
+    private static byte[] model(int opset, ByteString matrixData, float bias) {
+        ByteString graph = field(
+                7,
+                field(1, field(1, "x"), field(1, "layer:weight"), field(2, "product"), field(4, "MatMul")),
+                field(1, field(1, "product"), field(1, "bias"), field(2, "y"), field(4, "Add")),
+                field(2, FUNCTION),
+                field(5, field(1, WIDTH), field(1, 2), field(2, 1), field(8, "layer:weight"), matrixData),
+                field(5, field(1, 2), field(2, 1), field(8, "bias"), field(9, floats(bias, 2 * bias))),
+                field(11, value("x", WIDTH)),
+                field(12, value("y", 2)));
+        return join(field(1, 8), graph, field(8, field(2, opset))).toByteArray();
+    }
+
+    private static ByteString value(String name, int width) {
+        ByteString shape = field(2, field(1, field(2, "batch")), field(1, field(1, width)));
+        return join(field(1, name), field(2, field(1, field(1, 1), shape)));
+    }
+
+    private static float[] weights(float value) {
+        float[] values = new float[2 * WIDTH];
+        Arrays.fill(values, value);
+        return values;
+    }
+
+    private static ByteString floats(float... values) {
+        ByteBuffer bytes = ByteBuffer.allocate(4 * values.length).order(ByteOrder.LITTLE_ENDIAN);
+        bytes.asFloatBuffer().put(values);
+        return ByteString.copyFrom(bytes);
+    }
+
+    private static ByteString field(int number, long value) {
+        return field(number, UnknownFieldSet.Field.newBuilder().addVarint(value));
+    }
+
+    private static ByteString field(int number, String text) {
+        return field(number, ByteString.copyFromUtf8(text));
+    }
+
+    private static ByteString field(int number, ByteString... parts) {
+        return field(number, UnknownFieldSet.Field.newBuilder().addLengthDelimited(join(parts)));
+    }
+
+    private static ByteString field(int number, UnknownFieldSet.Field.Builder value) {
+        return UnknownFieldSet.newBuilder()
+                .addField(number, value.build())
+                .build()
+                .toByteString();
+    }
+
+    private static ByteString join(ByteString... parts) {
+        return ByteString.copyFrom(List.of(parts));
+    }
+}
