@@ -2,12 +2,12 @@ package dev.gfxkiln.validation;
 
 import dev.gfxkiln.api.Device;
 import dev.gfxkiln.api.Evidence;
-import dev.gfxkiln.chip.Backend;
 import dev.gfxkiln.chip.Chip;
 import dev.gfxkiln.chip.ChipCatalog;
+import dev.gfxkiln.chip.report.DetectedDevice;
+import dev.gfxkiln.chip.report.Detection;
 import dev.gfxkiln.diagnosis.Diagnosis;
 import dev.gfxkiln.diagnosis.Owner;
-import dev.gfxkiln.failure.Failure;
 import dev.gfxkiln.iree.ToolCall;
 import dev.gfxkiln.iree.ToolResult;
 import java.io.IOException;
@@ -16,7 +16,9 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Asks IREE's runtime which GPUs a driver has. What the runtime does not list cannot be run on. */
 final class DeviceListing {
@@ -24,8 +26,7 @@ final class DeviceListing {
     static final String UNKNOWN_CHIP = "unknown";
 
     private static final Pattern HEADING = Pattern.compile("(?m)^# --device=\\w++://(\\S*+)\\R#(.*+)");
-    private static final Pattern HEAP = Pattern.compile("size=(\\d{1,18}+) flags=0x\\p{XDigit}{7}[13579bdf]");
-    private static final Pattern SOFTWARE = Pattern.compile("(?im)^type: cpu$|llvmpipe|lavapipe|swiftshader");
+    private static final Pattern LIBRARY = Pattern.compile("amdhip64_dylib_path: (.++)");
 
     private DeviceListing() {}
 
@@ -67,8 +68,7 @@ final class DeviceListing {
     }
 
     static List<Device> parse(String driver, String dump) {
-        List<java.util.regex.MatchResult> headings =
-                HEADING.matcher(dump).results().toList();
+        List<MatchResult> headings = HEADING.matcher(dump).results().toList();
         List<String> paths = headings.stream().map(heading -> heading.group(1)).toList();
         List<Device> devices = new ArrayList<>();
         for (int index = 0; index < headings.size(); index++) {
@@ -86,62 +86,44 @@ final class DeviceListing {
     }
 
     private static Device device(String driver, String id, String heading, String text) {
-        String name = value(text, "name").orElse(heading);
-        if (driver.equals(Drivers.VULKAN)) {
-            boolean software = SOFTWARE.matcher(text).find();
-            List<String> named = ChipCatalog.standard().named(name).stream()
-                    .filter(chip -> chip.backend() == Backend.HIP)
-                    .map(Chip::processor)
-                    .distinct()
-                    .toList();
-            String chip = !software && named.size() == 1 ? "vulkan:" + named.get(0) : "vulkan";
-            long memory = HEAP.matcher(text)
-                    .results()
-                    .mapToLong(heap -> Long.parseLong(heap.group(1)))
-                    .max()
-                    .orElse(0);
-            return new Device(
-                    id,
-                    driver,
-                    chip,
-                    name,
-                    memory,
-                    value(text, "driver_info").orElse(null),
-                    software ? Device.Kind.SOFTWARE : Device.Kind.HARDWARE,
-                    null);
-        }
-        boolean hip = driver.equals(Drivers.HIP);
-        String reported = (hip
-                        ? value(text, "gpu-arch-name")
-                        : value(text, "gpu-compute-capability").map(number -> "sm_" + number.replace(".", "")))
-                .orElse(UNKNOWN_CHIP);
-        long memory = value(text, "memory-total-global-memory-size")
-                .filter(size -> size.matches("\\d{1,9} MB"))
-                .map(size -> Long.parseLong(size.replace(" MB", "")) << 20)
-                .orElse(0L);
-        String version = (hip
-                        ? value(text, "amdhip64_dylib_path").flatMap(Rocm::versions)
-                        : value(text, "driver-max-cuda-version").map(number -> "CUDA " + number))
+        Detection detection = Detection.read(text);
+        Optional<DetectedDevice> found = Stream.concat(detection.devices().stream(), detection.software().stream())
+                .findFirst();
+        String name = found.map(DetectedDevice::name)
+                .filter(known -> !known.isEmpty())
+                .orElse(heading);
+        // Any Vulkan device can run portable code, whatever its chip.
+        Optional<Chip> chip = found.flatMap(DetectedDevice::target)
+                .filter(target ->
+                        ChipCatalog.standard().processor(target.processor()).isPresent())
+                .or(() -> driver.equals(Drivers.VULKAN) ? Optional.of(Chip.PORTABLE_VULKAN) : Optional.empty());
+        String version = LIBRARY.matcher(text)
+                .results()
+                .findFirst()
+                .flatMap(line -> Rocm.versions(line.group(1).strip()))
+                .or(() -> found.map(DetectedDevice::driverVersion))
                 .orElse(null);
-        try {
-            return new Device(
-                    id,
-                    driver,
-                    ChipCatalog.standard().parse(reported).id(),
-                    name,
-                    memory,
-                    version,
-                    Device.Kind.HARDWARE,
-                    null);
-        } catch (Failure unknown) {
-            Diagnosis problem = Diagnosis.of(
+        Device device = new Device(
+                id,
+                driver,
+                chip.map(known -> known.withoutCard().id()).orElse(UNKNOWN_CHIP),
+                name,
+                found.map(DetectedDevice::memoryBytes).orElse(0L),
+                version,
+                found.filter(DetectedDevice::software).isPresent() ? Device.Kind.SOFTWARE : Device.Kind.HARDWARE,
+                null);
+        if (chip.isEmpty()) {
+            return device.withProblem(Diagnosis.of(
                     "unknown-chip",
                     Owner.NODE,
-                    name + " reports its chip as '" + reported + "', which is not in the catalogue.",
+                    "The chip of " + name + ", "
+                            + found.map(DetectedDevice::chip).orElse("which the driver does not name")
+                            + ", is not in the catalogue.",
                     "Describe it in a file like flags-profiles/chips.yaml, and name that in "
-                            + ChipCatalog.EXTRA_FILE_SETTING + ".");
-            return new Device(id, driver, UNKNOWN_CHIP, name, memory, version, Device.Kind.HARDWARE, problem);
+                            + ChipCatalog.EXTRA_FILE_SETTING + "."));
         }
+        boolean disguised = found.filter(DetectedDevice::overridden).isPresent();
+        return disguised ? device.withKind(Device.Kind.OVERRIDDEN) : device;
     }
 
     /** IREE reports neither the memory of an NVIDIA GPU nor its driver. Without nvidia-smi they stay unknown. */
@@ -189,14 +171,6 @@ final class DeviceListing {
                             .diagnosis());
         }
         return result.output();
-    }
-
-    private static Optional<String> value(String text, String key) {
-        return Pattern.compile("(?m)^(?:- )?" + key + ": (.+)")
-                .matcher(text)
-                .results()
-                .map(line -> line.group(1).strip())
-                .findFirst();
     }
 
     private static String bare(String id) {

@@ -57,6 +57,12 @@ public final class Devices {
                 .toList();
     }
 
+    /** Whether a toolchain has a compiler, or self-tests that were compiled elsewhere. */
+    public static boolean canSelfTest(Toolchain toolchain) {
+        return toolchain.find("iree-compile").isPresent()
+                || Files.isDirectory(toolchain.root().resolve(SelfTest.CARRIED));
+    }
+
     /** Every device, self-tested, and each driver that should have had one. Those that failed have a problem. */
     public List<Device> discover(Toolchain toolchain, Path scratch) throws IOException, InterruptedException {
         List<Device> devices = new ArrayList<>();

@@ -11,6 +11,7 @@ import dev.gfxkiln.diagnosis.Owner;
 import dev.gfxkiln.profile.Versions;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -33,7 +34,7 @@ final class Rocm {
                     .or(() -> release(String.valueOf(real.getFileName())))
                     .or(() -> release(real.toString()))
                     .ifPresent(release -> parts.add("ROCm " + release));
-        } catch (IOException | java.nio.file.InvalidPathException unreadable) {
+        } catch (IOException | InvalidPathException unreadable) {
             release(library).ifPresent(release -> parts.add("ROCm " + release));
         }
         Host.find(Path.of("/sys/module/amdgpu/version"), "(.+)").ifPresent(version -> parts.add("amdgpu " + version));

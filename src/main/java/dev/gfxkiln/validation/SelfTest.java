@@ -18,6 +18,7 @@ import dev.gfxkiln.iree.Toolchain;
 import dev.gfxkiln.iree.ToolchainPins;
 import dev.gfxkiln.profile.TargetFlags;
 import java.io.IOException;
+import java.io.Writer;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -39,7 +40,7 @@ final class SelfTest {
     private static final int DEPTH = 40;
     private static final int COLUMNS = 16;
     private static final int RUNS = 2;
-    private static final String CARRIED = "self-test";
+    static final String CARRIED = "self-test";
     private static final String KERNEL = """
         func.func @main(%left: tensor<24x40xf32>, %right: tensor<40x16xf32>) -> tensor<24x16xf32> {
           %zero = arith.constant dense<0.0> : tensor<24x16xf32>
@@ -125,7 +126,7 @@ final class SelfTest {
                 chip.id(),
                 device,
                 List.of("--device=" + DeviceListing.locate(workspace, device)),
-                java.io.Writer.nullWriter());
+                Writer.nullWriter());
         Trial.Result result = new Trial(workspace, program.contents(), PlannedCheck.asWritten(check, ""), none)
                 .run(runner, Instant.MAX);
         if (!result.outcome().passed()) {

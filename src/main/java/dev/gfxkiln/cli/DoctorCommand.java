@@ -1,0 +1,217 @@
+package dev.gfxkiln.cli;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.gfxkiln.api.Device;
+import dev.gfxkiln.chip.Chip;
+import dev.gfxkiln.chip.ChipCatalog;
+import dev.gfxkiln.diagnosis.Diagnosis;
+import dev.gfxkiln.failure.Failure;
+import dev.gfxkiln.failure.Nearest;
+import dev.gfxkiln.iree.Folders;
+import dev.gfxkiln.iree.Sandbox;
+import dev.gfxkiln.iree.Toolchain;
+import dev.gfxkiln.iree.ToolchainPins;
+import dev.gfxkiln.validation.Devices;
+import dev.gfxkiln.validation.Drivers;
+import dev.gfxkiln.validation.RunSettings;
+import java.io.IOException;
+import java.io.PrintStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+        name = "doctor",
+        description = "Finds this machine's devices and self-tests each, as a worker does before it offers one.",
+        footer = {
+            "%nExits 1 when a device fails, or when a GPU's driver is installed but has no device.",
+            "%nExamples:",
+            "  gfxkiln doctor",
+            "  gfxkiln doctor --driver hip --pass-env LD_LIBRARY_PATH --mount /opt/rocm-6.3.3",
+            "  gfxkiln doctor --pack kit --chip gfx1100    # then, with no network: gfxkiln doctor --iree kit"
+        })
+final class DoctorCommand extends Subcommand {
+    @Option(
+            names = "--driver",
+            split = ",",
+            paramLabel = "NAME",
+            description = "Test only these, and fail if one has no device: hip, cuda, vulkan, local-task.")
+    List<String> drivers = new ArrayList<>();
+
+    @Option(
+            names = "--toolchain",
+            paramLabel = "VERSION",
+            description =
+                    "A pinned IREE release. Default: the IREE on PATH if it has a compiler, or else the default one.")
+    @Nullable
+    String version;
+
+    @Option(
+            names = "--pack",
+            paramLabel = "DIR",
+            description =
+                    "Test nothing, but write the runtime tools and self-tests here, for a machine with no compiler.")
+    @Nullable
+    Path pack;
+
+    @Option(
+            names = "--chip",
+            split = ",",
+            paramLabel = "CHIP",
+            description = "With --pack: the chips to prepare, beside cpu and vulkan.")
+    List<String> chips = new ArrayList<>();
+
+    @Mixin
+    LocalIree iree = new LocalIree();
+
+    @Mixin
+    RunOptions options = new RunOptions();
+
+    /** @param absent the drivers for which this machine has no GPU, each with the reason */
+    record Report(
+            boolean passed,
+            String runtime,
+            boolean sandboxed,
+            List<Device> devices,
+            List<Device> absent,
+            List<String> warnings) {}
+
+    @Override
+    int run(Terminal terminal) throws IOException, InterruptedException {
+        drivers.replaceAll(driver ->
+                driver.equalsIgnoreCase("cpu") ? Drivers.CPU : driver.strip().toLowerCase(Locale.ROOT));
+        for (String driver : drivers) {
+            if (!Drivers.ALL.contains(driver)) {
+                throw Failure.badInput("--driver " + driver + " is not one of " + String.join(", ", Drivers.ALL) + "."
+                        + Nearest.hint(driver, Drivers.ALL));
+            }
+        }
+        if (version != null && iree.folder != null) {
+            throw Failure.badInput("Give --iree or --toolchain, not both.");
+        }
+        if (pack == null && !chips.isEmpty()) {
+            throw Failure.badInput("--chip goes with --pack. Without it, doctor tests the devices that it finds.");
+        }
+        List<Chip> packed = Stream.concat(chips.stream(), Stream.of("cpu", "vulkan"))
+                .map(ChipCatalog.standard()::parse)
+                .distinct()
+                .toList();
+        RunSettings settings = options.settings(terminal, Sandbox.probe());
+        Toolchain toolchain = toolchain(terminal);
+        boolean chosen = version != null || iree.folder != null;
+        Devices devices = new Devices(
+                settings, chosen ? List.of() : Devices.pinnedOtherThan(toolchain.version(), LocalIree.cache(terminal)));
+        Path scratch = Files.createTempDirectory("gfxkiln-doctor");
+        try {
+            if (pack != null) {
+                return pack(terminal, devices, toolchain, packed, pack, scratch);
+            }
+            Report report = examine(devices, settings, toolchain, scratch);
+            print(terminal, report, out -> describe(report, out));
+            return report.passed() ? 0 : 1;
+        } finally {
+            Folders.delete(scratch);
+        }
+    }
+
+    private Toolchain toolchain(Terminal terminal) throws IOException {
+        Optional<Toolchain> installed = version != null
+                ? Optional.empty()
+                : iree.installed(terminal).filter(found -> iree.folder != null || Devices.canSelfTest(found));
+        return installed.isPresent()
+                ? installed.get()
+                : LocalIree.pinned(
+                        terminal,
+                        requireNonNullElse(version, ToolchainPins.standard().initialDefault()));
+    }
+
+    private int pack(
+            Terminal terminal, Devices devices, Toolchain toolchain, List<Chip> packed, Path folder, Path scratch)
+            throws IOException, InterruptedException {
+        if (Files.exists(folder)) {
+            try (Stream<Path> files = Files.list(folder)) {
+                if (files.findAny().isPresent()) {
+                    throw Failure.badInput("--pack " + folder + " is not empty. Name a new folder.");
+                }
+            }
+        }
+        devices.pack(toolchain, packed, folder, scratch);
+        List<String> names = packed.stream().map(Chip::id).toList();
+        print(
+                terminal,
+                Map.of("folder", folder.toString(), "runtime", toolchain.version(), "chips", names),
+                out -> out.println("Packed the runtime of IREE " + toolchain.version() + " and self-tests for "
+                        + String.join(", ", names) + " in " + folder + ".\nGive it to doctor and verify as --iree."));
+        return 0;
+    }
+
+    private Report examine(Devices devices, RunSettings settings, Toolchain toolchain, Path scratch)
+            throws IOException, InterruptedException {
+        List<Device> tested = new ArrayList<>();
+        List<Device> absent = new ArrayList<>();
+        for (String driver :
+                drivers.isEmpty() ? Drivers.ALL : drivers.stream().distinct().toList()) {
+            for (Device device : devices.list(driver, toolchain, scratch)) {
+                if (drivers.isEmpty() && Devices.isAbsent(device)) {
+                    absent.add(device);
+                } else {
+                    tested.add(devices.retest(device, toolchain, scratch));
+                }
+            }
+        }
+        List<String> warnings = new ArrayList<>();
+        if (tested.stream().anyMatch(device -> device.kind() == Device.Kind.OVERRIDDEN)) {
+            warnings.add(RunSettings.OVERRIDE
+                    + " is set, so a GPU may not be the chip that it claims, and grants no level. Unset it.");
+        }
+        if (!settings.emulator().isEmpty()) {
+            warnings.add("Emulated devices take tasks, but raise no level and reject nothing.");
+        }
+        if (!settings.sandbox().enabled()) {
+            warnings.add("Tools run without a sandbox: " + settings.sandbox().reason() + ".");
+        }
+        boolean passed = tested.stream().allMatch(device -> device.problem() == null);
+        return new Report(passed, toolchain.version(), settings.sandbox().enabled(), tested, absent, warnings);
+    }
+
+    private static void describe(Report report, PrintStream out) {
+        out.println("IREE runtime " + report.runtime());
+        TextTable table = new TextTable("DRIVER", "CHIP", "NAME", "MEMORY", "VERSION", "KIND", "SELF-TEST", "ID");
+        for (Device device : report.devices()) {
+            Diagnosis problem = device.problem();
+            table.row(
+                    device.driver(),
+                    device.chip(),
+                    device.name(),
+                    device.memoryBytes() == 0 ? null : (device.memoryBytes() >> 20) + " MiB",
+                    device.driverVersion(),
+                    device.kind(),
+                    problem == null ? "passed" : "FAILED: " + problem.cause(),
+                    device.id());
+        }
+        table.print(out);
+        for (Device device : Stream.concat(report.devices().stream(), report.absent().stream())
+                .toList()) {
+            Diagnosis problem = device.problem();
+            if (problem != null) {
+                out.println("\n" + device.name() + ": " + problem.summary());
+                // Advice on a GPU that the machine does not seem to have would drown the rest.
+                out.println("  "
+                        + (report.absent().contains(device)
+                                ? "If there should be one: gfxkiln doctor --driver " + device.driver()
+                                : problem.advice()));
+            }
+        }
+        report.warnings().forEach(warning -> out.println("\nWarning: " + warning));
+    }
+}
