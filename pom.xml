@@ -317,6 +317,12 @@
           <scope>test</scope>
         </dependency>
         <dependency>
+          <groupId>com.standardwebhooks</groupId>
+          <artifactId>standardwebhooks</artifactId>
+          <version>1.1.1</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
           <groupId>com.microsoft.playwright</groupId>
           <artifactId>playwright</artifactId>
           <version>1.64.0</version>

@@ -2,6 +2,7 @@ package dev.gfxkiln.local;
 
 import dev.gfxkiln.failure.Failure;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
@@ -43,7 +44,7 @@ public record Ports(int server, int postgres, int s3, int kafka, int kafkaContro
 
     private static boolean isFree(int port) {
         try (ServerSocket socket = new ServerSocket()) {
-            socket.bind(new InetSocketAddress(HOST, port));
+            socket.bind(address(port));
             return true;
         } catch (IOException e) {
             return false;
@@ -52,10 +53,14 @@ public record Ports(int server, int postgres, int s3, int kafka, int kafkaContro
 
     public static boolean isListening(int port) {
         try (Socket socket = new Socket()) {
-            socket.connect(new InetSocketAddress(HOST, port), 1000);
+            socket.connect(address(port), 1000);
             return true;
         } catch (IOException e) {
             return false;
         }
+    }
+
+    private static InetSocketAddress address(int port) throws IOException {
+        return new InetSocketAddress(InetAddress.getByAddress(new byte[] {127, 0, 0, 1}), port);
     }
 }

@@ -2,6 +2,9 @@ package dev.gfxkiln.local;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.gfxkiln.failure.Failure;
+import dev.gfxkiln.iree.ToolchainCache;
+import dev.gfxkiln.iree.ToolchainPins;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -59,6 +62,9 @@ public final class Supervisor {
     }
 
     private void run() throws IOException, InterruptedException {
+        Thread installer = new Thread(this::installToolchain, "toolchain");
+        installer.setDaemon(true);
+        installer.start();
         // Once the folder is deleted or replaced, `gfxkiln down` can no longer find these processes.
         while (isOnRecord()) {
             Thread.sleep(step() ? 500 : 100);
@@ -68,6 +74,16 @@ public final class Supervisor {
             if (process != null) {
                 child.getKey().stop(process);
             }
+        }
+    }
+
+    /** The server would do this too, but only after it has started. */
+    private void installToolchain() {
+        try {
+            ToolchainCache.of(System.getenv(), requireNonNull(folder.getParent()))
+                    .pinned(ToolchainPins.standard().initialDefault());
+        } catch (IOException | Failure e) {
+            System.out.println(Instant.now() + " No toolchain yet; the first build tries again: " + e.getMessage());
         }
     }
 

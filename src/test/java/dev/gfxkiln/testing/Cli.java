@@ -66,8 +66,12 @@ public record Cli(Map<String, String> environment, Path directory, String input)
     }
 
     public Cli with(String name, String value) {
+        return with(Map.of(name, value));
+    }
+
+    public Cli with(Map<String, String> settings) {
         Map<String, String> changed = new HashMap<>(environment);
-        changed.put(name, value);
+        changed.putAll(settings);
         return new Cli(changed, directory, input);
     }
 

@@ -25,6 +25,7 @@ import java.util.stream.Stream;
 /**
  * The running service that integration tests share. It is the built product in local mode, started once for the test
  * JVM and stopped with it. With GFXKILN_TEST_HOME it is the local service of that home instead, and is left running.
+ * With GFXKILN_TEST_CLUSTER=1 it is a {@link Cluster} with one server and two workers.
  */
 public final class Service {
     private static Service shared;
@@ -45,7 +46,7 @@ public final class Service {
     public static synchronized Service shared() {
         if (shared == null) {
             try {
-                shared = start();
+                shared = "1".equals(System.getenv("GFXKILN_TEST_CLUSTER")) ? startCluster() : startLocal();
             } catch (IOException | InterruptedException e) {
                 throw new AssertionError("The service did not start", e);
             }
@@ -53,7 +54,7 @@ public final class Service {
         return shared;
     }
 
-    private static Service start() throws IOException, InterruptedException {
+    private static Service startLocal() throws IOException, InterruptedException {
         String kept = System.getenv("GFXKILN_TEST_HOME");
         Path home = kept == null
                 ? Files.createTempDirectory("gfxkiln test")
@@ -70,6 +71,22 @@ public final class Service {
         environment.put("GFXKILN_LOCAL_KAFKA", System.getenv().getOrDefault("GFXKILN_LOCAL_KAFKA", "on"));
         environment.put("GFXKILN_KAFKA_REQUESTS_TOPIC", "gfxkiln.requests");
         return new Service(home, local.folder(), local.up(environment, System.err::println));
+    }
+
+    private static Service startCluster() throws IOException, InterruptedException {
+        Path folder = Files.createTempDirectory("gfxkiln cluster");
+        Cluster cluster = Cluster.start(folder);
+        atExit(() -> {
+            cluster.close();
+            Folders.delete(folder);
+        });
+        String url = cluster.addServer(Map.of("GFXKILN_KAFKA_REQUESTS_TOPIC", "gfxkiln.requests"))
+                .awaitReady()
+                .url();
+        Member compiler = cluster.addWorker("compiler", url, "--no-devices", "--import");
+        cluster.addWorker("validator", url, "--no-compile").awaitReady();
+        compiler.awaitReady();
+        return cluster.service();
     }
 
     static void atExit(AutoCloseable cleanUp) {

@@ -1,0 +1,145 @@
+package dev.gfxkiln.server.event;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import com.google.common.hash.Hashing;
+import dev.gfxkiln.server.database.Loops;
+import dev.gfxkiln.server.database.Notifications;
+import dev.gfxkiln.server.database.Sql;
+import io.quarkus.runtime.ShutdownEvent;
+import io.quarkus.runtime.StartupEvent;
+import jakarta.enterprise.event.Observes;
+import jakarta.inject.Singleton;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Base64;
+import java.util.Optional;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.function.Supplier;
+import org.jboss.logging.Logger;
+
+/** Posts each webhook its events, oldest first and at least once, signed as the Standard Webhooks specification says. */
+@Singleton
+class WebhookSender {
+    private static final Logger LOG = Logger.getLogger(WebhookSender.class);
+    private static final Duration ANSWER_LIMIT = Duration.ofSeconds(10);
+
+    /** With one slow answer on top, this ends before the 30 seconds for which a webhook is claimed. */
+    private static final Duration TURN = Duration.ofSeconds(10);
+
+    private static final String CLAIM = """
+        UPDATE webhook SET due = now() + interval '30 seconds'
+        WHERE name IN (
+            SELECT name FROM webhook
+            WHERE due <= now() AND EXISTS (SELECT FROM webhook_delivery WHERE webhook = name)
+            FOR NO KEY UPDATE SKIP LOCKED)
+        RETURNING name, url, secret\
+        """;
+
+    private static final String PAUSE_AND_DROP_OLD = """
+        WITH old AS (DELETE FROM webhook_delivery WHERE webhook = ? AND at < now() - interval '3 days' RETURNING 1)
+        UPDATE webhook SET problem = ?, failures = failures + 1, dropped = dropped + (SELECT count(*) FROM old),
+            due = now() + interval '1 second' * least(300, 2 ^ least(failures, 9))
+        WHERE name = ?\
+        """;
+
+    private record Claimed(String name, URI url, String secret) {}
+
+    private final Sql sql;
+    private final Notifications notifications;
+
+    /** A thread to a webhook, so that a slow one holds up no other. */
+    private final ExecutorService threads = Executors.newCachedThreadPool();
+
+    /** Most servers have no webhook, and need not pay for a client. */
+    private final Supplier<HttpClient> client = com.google.common.base.Suppliers.memoize(
+            () -> HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build());
+
+    WebhookSender(Sql sql, Notifications notifications) {
+        this.sql = sql;
+        this.notifications = notifications;
+    }
+
+    void start(@Observes StartupEvent event, Loops loops) {
+        loops.start(Outbox.TOPIC, Duration.ofSeconds(2), () -> {
+            sql.list(CLAIM, row -> new Claimed(row.getString(1), URI.create(row.getString(2)), row.getString(3)))
+                    .forEach(webhook -> threads.execute(() -> takeTurn(webhook)));
+            return false;
+        });
+    }
+
+    void stop(@Observes ShutdownEvent event) {
+        threads.shutdownNow();
+    }
+
+    private void takeTurn(Claimed webhook) {
+        try {
+            deliver(webhook);
+            sql.update("UPDATE webhook SET due = now(), failures = 0, problem = NULL WHERE name = ?", webhook.name());
+            notifications.publish(Outbox.TOPIC);
+        } catch (IOException e) {
+            // An answer's own bytes can end up in the message.
+            String problem = requireNonNullElse(e.getMessage(), e.toString()).replaceAll("\\p{Cntrl}", " ");
+            LOG.warnf("The webhook %s failed: %s. It is tried again after a pause.", webhook.name(), problem);
+            sql.update(PAUSE_AND_DROP_OLD, webhook.name(), problem, webhook.name());
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private void deliver(Claimed webhook) throws IOException, InterruptedException {
+        long end = System.nanoTime() + TURN.toNanos();
+        while (System.nanoTime() - end < 0) {
+            // By secret too: one that was removed and added again under its name is not the one that was claimed.
+            Optional<CloudEvent> next = sql.first(
+                    "SELECT d.* FROM webhook_delivery d JOIN webhook ON name = webhook WHERE name = ? AND secret = ?"
+                            + " ORDER BY id LIMIT 1",
+                    CloudEvent::read,
+                    webhook.name(),
+                    webhook.secret());
+            if (next.isEmpty()) {
+                return;
+            }
+            post(webhook, next.get());
+            sql.update(
+                    "DELETE FROM webhook_delivery WHERE webhook = ? AND id = ?",
+                    webhook.name(),
+                    next.get().sequence());
+        }
+    }
+
+    private void post(Claimed webhook, CloudEvent event) throws IOException, InterruptedException {
+        byte[] body = event.json();
+        String timestamp = String.valueOf(Instant.now().getEpochSecond());
+        byte[] signature = Hashing.hmacSha256(
+                        Base64.getDecoder().decode(webhook.secret().substring(Webhooks.SECRET_PREFIX.length())))
+                .newHasher()
+                .putString(event.id() + "." + timestamp + ".", UTF_8)
+                .putBytes(body)
+                .hash()
+                .asBytes();
+        HttpRequest request = HttpRequest.newBuilder(webhook.url())
+                .timeout(ANSWER_LIMIT)
+                .header("Content-Type", CloudEvent.MEDIA_TYPE)
+                .header("User-Agent", "gfxkiln")
+                .header("webhook-id", event.id())
+                .header("webhook-timestamp", timestamp)
+                .header("webhook-signature", "v1," + Base64.getEncoder().encodeToString(signature))
+                .POST(HttpRequest.BodyPublishers.ofByteArray(body))
+                .build();
+        // The body is never read, so an endless one costs nothing.
+        HttpResponse<InputStream> answer = client.get().send(request, HttpResponse.BodyHandlers.ofInputStream());
+        answer.body().close();
+        if (answer.statusCode() / 100 != 2) {
+            throw new IOException("it answered HTTP " + answer.statusCode());
+        }
+    }
+}
