@@ -1,0 +1,75 @@
+package dev.gfxkiln.deploy;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.gfxkiln.testing.Cli;
+import dev.gfxkiln.testing.Cluster;
+import dev.gfxkiln.testing.Member;
+import dev.gfxkiln.testing.Prerequisites;
+import dev.gfxkiln.testing.Service;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** deploy/backup, from a running service into an empty database and bucket. */
+class BackupIT {
+    @Test
+    void aRestoredServiceServesTheSameSignedBundlesAndKeepsItsCache(@TempDir Path folder) throws Exception {
+        Prerequisites.program("rclone");
+        Prerequisites.program("pg_dump");
+        Prerequisites.require(
+                Cli.offline(folder).execute("pg_dump", "--version").out().matches("(?s)\\D*(1[7-9]|[2-9]\\d)\\..*"),
+                "pg_dump 17 or later");
+        try (Cluster cluster = Cluster.start(folder)) {
+            cluster.kafka().close();
+            Service service = cluster.service();
+            Member server = cluster.addServer(Map.of()).awaitReady();
+            Member worker = cluster.addWorker("worker", server.url());
+            service.cli().run("build", "examples/attention", "--chip", "cpu").exits(0);
+            fetch(service.cli(), folder, "before");
+
+            String saved = folder.resolve("the backup").toString();
+            Cli operator = service.cli().with(service.backends());
+            operator.execute("deploy/backup", "save", saved).exits(0);
+            assertThat(operator.execute("deploy/backup", "restore", saved)
+                            .exits(2)
+                            .err())
+                    .contains("Restore into an empty one");
+            worker.close();
+            server.close();
+
+            try (Connection database = service.database()) {
+                database.createStatement().execute("CREATE DATABASE restored");
+            }
+            Map<String, String> elsewhere = Map.of(
+                    "GFXKILN_DB_URL",
+                    service.backends().get("GFXKILN_DB_URL").replaceFirst("postgres$", "restored"),
+                    "GFXKILN_S3_BUCKET",
+                    "restored");
+            operator.with(elsewhere).execute("deploy/backup", "restore", saved).exits(0);
+            Cli restored = service.cli()
+                    .with(
+                            "GFXKILN_URL",
+                            cluster.addServer(elsewhere).awaitReady().url());
+
+            fetch(restored, folder, "after");
+            assertThat(folder.resolve("after/manifest.json"))
+                    .hasSameBinaryContentAs(folder.resolve("before/manifest.json"));
+            // No worker is left, so only the cache can finish this.
+            JsonNode again = restored.run("build", "examples/attention", "--chip", "cpu", "--json")
+                    .exits(0)
+                    .json();
+            assertThat(again.at("/targets/0/cached").asBoolean()).isTrue();
+        }
+    }
+
+    private static void fetch(Cli cli, Path folder, String name) {
+        cli.with(Cli.offline(folder.resolve(name + "-client")).environment())
+                .in(folder)
+                .run("fetch", "attention", "--chip", "cpu", "--runtime", "3.14.0", "-o", name)
+                .exits(0);
+    }
+}

@@ -1,0 +1,230 @@
+package dev.gfxkiln.deploy;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.gfxkiln.api.ApiClient;
+import dev.gfxkiln.document.Json;
+import dev.gfxkiln.iree.Folders;
+import dev.gfxkiln.iree.Sandbox;
+import dev.gfxkiln.local.Ports;
+import dev.gfxkiln.testing.Cli;
+import dev.gfxkiln.testing.Cluster;
+import dev.gfxkiln.testing.Member;
+import dev.gfxkiln.testing.Prerequisites;
+import dev.gfxkiln.testing.Service;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.sql.Connection;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Installs the chart into a real API server, and builds on the processes that it describes, with TLS to all three services. */
+class ChartIT {
+    @TempDir
+    Path folder;
+
+    private final int port = Ports.free();
+    private Path certificate;
+    private Path key;
+
+    @BeforeEach
+    void requirePrograms() {
+        List.of("helm", "kubectl", "kube-apiserver", "etcd", "openssl").forEach(Prerequisites::program);
+    }
+
+    @Test
+    void whatTheChartRendersRunsABuild() throws Exception {
+        Prerequisites.require(Sandbox.probe().enabled(), "a bubblewrap that starts");
+        makeCertificate();
+        try (Cluster cluster = Cluster.start(folder)) {
+            Service service = cluster.service();
+            String store = secure(cluster);
+            ApiServer kubernetes = new ApiServer(cluster, folder, certificate, key);
+            kubernetes.apply(secret(cluster));
+            kubernetes
+                    .shell()
+                    .reading(values(service, store))
+                    .execute("helm", "install", "gfxkiln", "helm", "-f", "-")
+                    .exits(0);
+            assertThat(kubernetes
+                            .kubectl(
+                                    "get",
+                                    "deployments,pdb,networkpolicies,ingresses,servicemonitors,scaledobjects",
+                                    "-o",
+                                    "name")
+                            .out()
+                            .lines())
+                    .hasSize(4 + 4 + 2 + 1 + 1 + 3);
+            assertThat(kubernetes
+                            .get("deployment", "gfxkiln-gfx90a-xnack-off")
+                            .at("/spec/template/spec/containers/0/args")
+                            .toString())
+                    .contains("--no-compile", "--allow-unsandboxed");
+
+            Member server =
+                    Pod.start(cluster, kubernetes, folder, "gfxkiln-server").awaitReady();
+            Pod.start(cluster, kubernetes, folder, "gfxkiln-compile").awaitReady();
+            JsonNode build = service.cli()
+                    .with("GFXKILN_URL", server.url())
+                    .run("build", "examples/attention", "--chip", "cpu,gfx942", "--accept", "inspected", "--json")
+                    .exits(0)
+                    .json();
+
+            assertThat(build.at("/targets/0/level").asText()).isEqualTo("verified");
+            await().atMost(Duration.ofMinutes(1)).until(() -> depth(kubernetes, "gfxkiln-gfx942") == 1);
+            assertThat(depth(kubernetes, "gfxkiln-gfx90a-xnack-off")).isZero();
+            assertThat(depth(kubernetes, "gfxkiln-compile")).isZero();
+            assertThat(Cluster.answers(server.url()
+                            + kubernetes
+                                    .get("servicemonitor", "gfxkiln")
+                                    .at("/spec/endpoints/0/path")
+                                    .asText()))
+                    .isTrue();
+            try (Connection database = service.database()) {
+                await("the events to reach Kafka")
+                        .atMost(Duration.ofMinutes(2))
+                        .until(() -> !database.createStatement()
+                                .executeQuery("SELECT FROM outbox")
+                                .next());
+            }
+
+            kubernetes.shell().execute("helm", "uninstall", "gfxkiln").exits(0);
+            kubernetes.kubectl("apply", "-k", "k8s");
+        }
+    }
+
+    @Test
+    void thePlainManifestsAreTheCharts() {
+        Cli.offline(folder).execute("k8s/generate", "--check").exits(0);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "server.port=99999, /server/port",
+        "server.replica=3, replica",
+        "postgres.url=postgres://db, /postgres/url",
+        "pools.gfx950.replicas=1, nodeSelector",
+        "ingress.enabled=true, /ingress/host"
+    })
+    void theSchemaRefusesAMistake(String setting, String named) {
+        assertThat(Cli.offline(folder)
+                        .execute(
+                                "helm",
+                                "template",
+                                "helm",
+                                "--kube-version",
+                                "1.34.0",
+                                "-f",
+                                "k8s/values.yaml",
+                                "--set",
+                                setting)
+                        .exits(1)
+                        .err())
+                .contains(named);
+    }
+
+    /** What KEDA would read. */
+    private static int depth(ApiServer kubernetes, String pool) {
+        JsonNode trigger = kubernetes.get("scaledobject", pool).at("/spec/triggers/0");
+        JsonNode token = kubernetes
+                .get(
+                        "triggerauthentication",
+                        trigger.at("/authenticationRef/name").asText())
+                .at("/spec/secretTargetRef/0");
+        String[] url = trigger.at("/metadata/url")
+                .asText()
+                .replace("gfxkiln.gfxkiln.svc", Ports.HOST)
+                .split("/api/v1");
+        return new ApiClient(url[0], kubernetes.secret(token.get("name"), token.get("key")))
+                .get(url[1], JsonNode.class)
+                .required(trigger.at("/metadata/valueLocation").asText())
+                .asInt();
+    }
+
+    private void makeCertificate() throws IOException {
+        Path certificates = Files.createDirectories(folder.resolve("tls"));
+        Cli.offline(folder)
+                .in(certificates)
+                .execute(("openssl req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=127.0.0.1"
+                                + " -addext subjectAltName=IP:127.0.0.1 -keyout private.key -out public.crt")
+                        .split(" "))
+                .exits(0);
+        certificate = certificates.resolve("public.crt");
+        key = certificates.resolve("private.key");
+    }
+
+    /** Turns TLS on in PostgreSQL, replaces Kafka and MinIO by ones that speak nothing else, and returns MinIO's URL. */
+    private String secure(Cluster cluster) throws Exception {
+        Path ownKey = Files.copy(key, folder.resolve("postgres/server.key"));
+        Files.setOwner(ownKey, Files.getOwner(folder.resolve("postgres")));
+        Files.copy(certificate, folder.resolve("postgres/server.crt"));
+        try (Connection database = cluster.service().database()) {
+            database.createStatement().execute("ALTER SYSTEM SET ssl = on");
+            database.createStatement().execute("SELECT pg_reload_conf()");
+        }
+
+        cluster.kafka().close();
+        Folders.delete(folder.resolve("kafka"));
+        List<String> broker = cluster.broker().prepare();
+        Files.writeString(folder.resolve("tls/broker.pem"), Files.readString(key) + Files.readString(certificate));
+        Files.writeString(folder.resolve("kafka.properties"), """
+            listener.security.protocol.map=CLIENTS:SASL_SSL,CONTROLLER:SASL_PLAINTEXT
+            ssl.keystore.type=PEM
+            ssl.keystore.location=tls/broker.pem
+            ssl.truststore.type=PEM
+            ssl.truststore.location=tls/public.crt
+            """, StandardOpenOption.APPEND);
+        cluster.add("secure-kafka", 0, broker, Map.of(), () -> true);
+
+        cluster.store().close();
+        Files.createSymbolicLink(folder.resolve("certs/public.crt"), certificate);
+        Files.createSymbolicLink(folder.resolve("certs/private.key"), key);
+        return cluster.store().start().url().replace("http:", "https:");
+    }
+
+    private String secret(Cluster cluster) throws IOException {
+        Service service = cluster.service();
+        Map<String, String> backends = service.backends();
+        Map<String, String> data = Map.of(
+                "admin-token", service.adminToken(),
+                "worker-token", service.workerToken(),
+                "db-password", backends.get("GFXKILN_DB_PASSWORD"),
+                "s3-access-key", backends.get("GFXKILN_S3_ACCESS_KEY"),
+                "s3-secret-key", backends.get("GFXKILN_S3_SECRET_KEY"),
+                "signing-key.pem", Files.readString(cluster.signingKey()),
+                "ca.crt", Files.readString(certificate),
+                "kafka.properties", Files.readString(cluster.broker().clientFile()) + """
+                    security.protocol=SASL_SSL
+                    ssl.truststore.type=PEM
+                    ssl.truststore.location=/etc/gfxkiln/ca.crt
+                    """);
+        return Json.write(Map.of(
+                "apiVersion", "v1", "kind", "Secret", "metadata", Map.of("name", "gfxkiln"), "stringData", data));
+    }
+
+    private String values(Service service, String store) {
+        return """
+            privateAuthority: true
+            postgres: {url: "%s?sslmode=verify-full&sslrootcert=/etc/gfxkiln/ca.crt"}
+            s3: {endpoint: "%s"}
+            kafka: {bootstrap: "%s", properties: true}
+            server: {port: %d, env: {GFXKILN_HOST: 127.0.0.1}}
+            pools:
+              gfx942: {nodeSelector: {amd.com/gpu.device-id: 74a1}}
+              "gfx90a:xnack-": {nodeSelector: {amd.com/gpu.device-id: 740f}, sandbox: false, supplementalGroups: [109]}
+            keda: {enabled: true}
+            serviceMonitor: {enabled: true}
+            ingress: {enabled: true, host: kiln.example.com, tlsSecret: kiln-tls}
+            """.formatted(service.backends().get("GFXKILN_DB_URL"), store, service.kafkaBootstrap(), port);
+    }
+}
