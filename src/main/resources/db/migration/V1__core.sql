@@ -99,6 +99,7 @@ CREATE TABLE task (
     diagnosis text,
     repeats boolean NOT NULL DEFAULT false,
     peak_memory_bytes bigint,
+    driver_version text,
     inspection text,
     needs_parameters boolean NOT NULL DEFAULT false
 );
@@ -192,6 +193,7 @@ CREATE TABLE bundle (
     manifest_sha256 text,
     provenance text,
     proof text,
+    proved_on text,
     -- Whether the manifest and the evidence in the object store are current.
     mirrored boolean NOT NULL,
     replaced boolean NOT NULL,

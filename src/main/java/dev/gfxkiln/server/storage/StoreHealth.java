@@ -8,6 +8,7 @@ import org.eclipse.microprofile.health.Readiness;
 
 /** A server is ready once its object store answers. Kafka is left out: its being down only delays events. */
 @Readiness
+@io.quarkus.runtime.Startup
 @Singleton
 class StoreHealth implements HealthCheck {
     private final ObjectStore store;

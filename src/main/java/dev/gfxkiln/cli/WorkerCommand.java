@@ -1,0 +1,157 @@
+package dev.gfxkiln.cli;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.gfxkiln.failure.Failure;
+import dev.gfxkiln.iree.Sandbox;
+import dev.gfxkiln.iree.ToolchainCache;
+import dev.gfxkiln.validation.Devices;
+import dev.gfxkiln.validation.RunSettings;
+import dev.gfxkiln.worker.Worker;
+import dev.gfxkiln.worker.WorkerSettings;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+        name = "worker",
+        description = "Compile for a service, and validate on this machine's devices.",
+        footer = {
+            "%nExamples:",
+            "  GFXKILN_URL=https://kiln.example.com GFXKILN_TOKEN=... gfxkiln worker",
+            "  gfxkiln worker --no-compile --name desk-w7900",
+            "  gfxkiln worker --no-devices --import --slots 16"
+        })
+final class WorkerCommand extends Subcommand {
+    private static final long BYTES_PER_SLOT = 2L << 30;
+
+    @Option(names = "--name", description = "Its name in the fleet. Default: the host's name.")
+    @Nullable
+    String name;
+
+    @Option(
+            names = "--slots",
+            description = "Compiles at once. Default: one for each core, as far as there are 2 GiB for each.")
+    @Nullable
+    Integer slots;
+
+    @Option(
+            names = "--memory",
+            paramLabel = "MIB",
+            description = "What one compile or run may use. Default: nine tenths of the machine's.")
+    @Nullable
+    Long memory;
+
+    @Option(names = "--no-compile", description = "Only validate.")
+    boolean noCompile;
+
+    @Option(names = "--no-devices", description = "Only compile.")
+    boolean noDevices;
+
+    @Option(names = "--import", description = "Import ONNX models too, which needs Python and pip.")
+    boolean imports;
+
+    @Option(
+            names = "--allow-unsandboxed",
+            description = "Work without bubblewrap where it cannot run. A model is code: trust everyone who can build.")
+    boolean allowUnsandboxed;
+
+    @Option(
+            names = "--job-timeout",
+            paramLabel = "SECONDS",
+            description = "The limit for one compile or import. Default: ${DEFAULT-VALUE}.")
+    int jobSeconds = 3600;
+
+    @Option(
+            names = "--drain-seconds",
+            paramLabel = "SECONDS",
+            description =
+                    "How long jobs may finish after SIGTERM, before they are given back. Default: ${DEFAULT-VALUE}.")
+    int drainSeconds = 20;
+
+    @Option(
+            names = "--cache-size",
+            paramLabel = "GIB",
+            description = "How much of models and weights it keeps. Default: ${DEFAULT-VALUE}.")
+    int cacheSize = 50;
+
+    @Option(
+            names = "--health-file",
+            paramLabel = "FILE",
+            description = "Touch this every few seconds while it is ready and reaches the server.")
+    @Nullable
+    Path healthFile;
+
+    @Mixin
+    RunOptions runOptions = new RunOptions();
+
+    @Override
+    int run(Terminal terminal) throws IOException, InterruptedException {
+        if (noCompile && (noDevices || imports || slots != null)) {
+            throw Failure.badInput("--no-compile contradicts --no-devices, --import and --slots.");
+        }
+        if (requireNonNullElse(slots, 1) < 1
+                || requireNonNullElse(memory, 1L) < 1
+                || jobSeconds < 1
+                || drainSeconds < 0
+                || cacheSize < 0) {
+            throw Failure.badInput(
+                    "--slots, --memory and --job-timeout must be 1 or more, and --drain-seconds and --cache-size 0 or"
+                            + " more.");
+        }
+        Consumer<String> journal = line -> terminal.err().println(Instant.now() + " " + line);
+        Sandbox sandbox = sandbox(journal);
+        RunSettings runs = runOptions.settings(terminal, sandbox);
+        int fitting = (int) Math.max(
+                1, Math.min(Runtime.getRuntime().availableProcessors(), sandbox.memoryLimit() / BYTES_PER_SLOT));
+        WorkerSettings settings = new WorkerSettings(
+                name == null
+                        ? Files.readString(Path.of("/proc/sys/kernel/hostname")).strip()
+                        : name,
+                terminal.home().resolve("worker"),
+                noCompile ? 0 : requireNonNullElse(slots, fitting),
+                imports,
+                Duration.ofSeconds(jobSeconds),
+                Duration.ofSeconds(drainSeconds),
+                (long) cacheSize << 30,
+                healthFile);
+        Worker worker = new Worker(
+                Services.connect(terminal),
+                settings,
+                runs,
+                ToolchainCache.of(terminal.environment(), terminal.home()),
+                journal);
+        CompletableFuture<Boolean> drained = new CompletableFuture<>();
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+            worker.stop();
+            drained.join();
+        }));
+        try {
+            worker.run(noDevices ? null : Devices::discover);
+        } finally {
+            drained.complete(true);
+        }
+        return 0;
+    }
+
+    private Sandbox sandbox(Consumer<String> journal) {
+        Sandbox sandbox = Sandbox.probe();
+        if (!sandbox.enabled()) {
+            if (!allowUnsandboxed) {
+                throw Failure.badInput("No sandbox is possible here: " + sandbox.reason()
+                        + " A model is code, so this worker does not start."
+                        + " Install bubblewrap and allow user namespaces, or pass --allow-unsandboxed.");
+            }
+            journal.accept("Warning: jobs run with no sandbox, and their provenance says so: " + sandbox.reason());
+        }
+        return memory == null ? sandbox : sandbox.withMemoryLimit(memory << 20);
+    }
+}

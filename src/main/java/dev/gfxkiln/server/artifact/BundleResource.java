@@ -1,0 +1,111 @@
+package dev.gfxkiln.server.artifact;
+
+import dev.gfxkiln.api.Bundle;
+import dev.gfxkiln.api.Page;
+import dev.gfxkiln.api.Resolution;
+import dev.gfxkiln.api.ResolveRequest;
+import dev.gfxkiln.api.Role;
+import dev.gfxkiln.api.VerificationKey;
+import dev.gfxkiln.blob.Sha256;
+import dev.gfxkiln.document.Json;
+import dev.gfxkiln.server.auth.Requires;
+import dev.gfxkiln.server.http.Paging;
+import jakarta.ws.rs.Consumes;
+import jakarta.ws.rs.DefaultValue;
+import jakarta.ws.rs.GET;
+import jakarta.ws.rs.HeaderParam;
+import jakarta.ws.rs.POST;
+import jakarta.ws.rs.Path;
+import jakarta.ws.rs.PathParam;
+import jakarta.ws.rs.QueryParam;
+import jakarta.ws.rs.core.HttpHeaders;
+import jakarta.ws.rs.core.MediaType;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.eclipse.microprofile.openapi.annotations.Operation;
+import org.jboss.resteasy.reactive.RestResponse;
+import org.jspecify.annotations.Nullable;
+
+@Path("/api/v1")
+@Requires(Role.READ)
+public class BundleResource {
+    private final Resolver resolver;
+    private final Models models;
+    private final Signer signer;
+
+    BundleResource(Resolver resolver, Models models, Signer signer) {
+        this.resolver = resolver;
+        this.models = models;
+        this.signer = signer;
+    }
+
+    @POST
+    @Path("/resolve")
+    @Consumes(MediaType.APPLICATION_JSON)
+    @Operation(
+            summary =
+                    "Find the best bundle for a chip or a device report. A miss lists every candidate with its reason")
+    public Resolution resolve(ResolveRequest request) {
+        return resolver.resolve(request);
+    }
+
+    @GET
+    @Path("/resolve")
+    @Operation(summary = "Find the best bundle for a chip, with an ETag for caches")
+    public RestResponse<Resolution> resolveByUrl(
+            @QueryParam("name") @DefaultValue("") String name,
+            @QueryParam("version") @Nullable String version,
+            @QueryParam("chip") @Nullable String chip,
+            @jakarta.ws.rs.BeanParam FitQuery fit,
+            @HeaderParam(HttpHeaders.IF_NONE_MATCH) @Nullable String known) {
+        Resolution resolution = resolver.resolve(fit.request(name, version, chip));
+        String tag = '"' + Sha256.of(Json.write(resolution)) + '"';
+        RestResponse.ResponseBuilder<Resolution> response = known != null && known.contains(tag)
+                ? RestResponse.ResponseBuilder.notModified()
+                : RestResponse.ResponseBuilder.ok(resolution);
+        return response.header(HttpHeaders.ETAG, tag)
+                .header(HttpHeaders.CACHE_CONTROL, "no-cache")
+                .build();
+    }
+
+    @GET
+    @Path("/bundles")
+    @Operation(summary = "List bundles, newest first. version may be a tag")
+    public Page<Bundle> list(
+            @QueryParam("name") @Nullable String name,
+            @QueryParam("version") @Nullable String version,
+            @QueryParam("cursor") @Nullable String cursor,
+            @QueryParam("limit") @DefaultValue("50") int limit) {
+        Paging paging = new Paging(cursor, limit);
+        Map<String, Object> values = new HashMap<>(Map.of("before", paging.before()));
+        String filter = "replaced = false and id < :before";
+        if (name != null) {
+            filter += " and name = :name";
+            values.put("name", name);
+        }
+        if (version != null) {
+            filter += " and version = :version";
+            values.put("version", name == null ? version : models.settle(name, version));
+        }
+        List<BundleEntity> bundles = BundleEntity.<BundleEntity>find(filter + " order by id desc", values)
+                .page(0, paging.fetch())
+                .list();
+        return paging.page(bundles, bundle -> bundle.id, bundle -> bundle.view(List.of()));
+    }
+
+    @GET
+    @Path("/bundles/{id}")
+    @Operation(summary = "Get a bundle, with its signed statements if it is served")
+    public Bundle get(@PathParam("id") long id) {
+        BundleEntity bundle = BundleEntity.require(id);
+        return bundle.view(signer.attest(bundle));
+    }
+
+    @GET
+    @Path("/keys")
+    @Operation(summary = "List the public keys that bundles are signed with")
+    public List<VerificationKey> keys() {
+        return signer.publicKeys();
+    }
+}

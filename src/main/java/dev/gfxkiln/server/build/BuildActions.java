@@ -1,0 +1,173 @@
+package dev.gfxkiln.server.build;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.gfxkiln.api.BuildState;
+import dev.gfxkiln.api.Bundle;
+import dev.gfxkiln.api.Level;
+import dev.gfxkiln.api.TargetState;
+import dev.gfxkiln.failure.Failure;
+import dev.gfxkiln.server.artifact.BundleEntity;
+import dev.gfxkiln.server.artifact.Models;
+import dev.gfxkiln.server.auth.Audit;
+import dev.gfxkiln.server.database.Sql;
+import dev.gfxkiln.server.queue.Tasks;
+import dev.gfxkiln.server.queue.Wakeups;
+import jakarta.inject.Singleton;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/** What people do to a build or a bundle after it is accepted. Call each outside a transaction. */
+@Singleton
+public class BuildActions {
+    private final Sql sql;
+    private final Models models;
+    private final Tasks tasks;
+    private final Transitions transitions;
+    private final Publisher publisher;
+    private final Wakeups wakeups;
+    private final Reconciler reconciler;
+    private final Audit audit;
+
+    BuildActions(
+            Sql sql,
+            Models models,
+            Tasks tasks,
+            Transitions transitions,
+            Publisher publisher,
+            Wakeups wakeups,
+            Reconciler reconciler,
+            Audit audit) {
+        this.sql = sql;
+        this.models = models;
+        this.tasks = tasks;
+        this.transitions = transitions;
+        this.publisher = publisher;
+        this.wakeups = wakeups;
+        this.reconciler = reconciler;
+        this.audit = audit;
+    }
+
+    /** Cancels every unfinished target, held ones too. A task that another build shares goes on. */
+    public void cancel(String buildId, String actor) {
+        onBuild(buildId, actor, "build.cancel", build -> {
+            List<TargetEntity> unfinished = build.targets().stream()
+                    .filter(target -> !target.state.lost() && target.state != TargetState.PUBLISHED)
+                    .toList();
+            unfinished.forEach(target -> transitions.move(build, target, TargetState.CANCELLED));
+            BuildEntity.flush();
+            unfinished.stream()
+                    .flatMap(target -> Stream.ofNullable(target.taskId))
+                    .sorted()
+                    .forEach(tasks::cancelIfUnwanted);
+        });
+    }
+
+    /**
+     * Tries the failed, cancelled and rejected targets again. A rejection stands unless an admin has lifted it.
+     *
+     * @param force also run again what is known to fail the same way, and offer a held target to devices that had their try
+     */
+    public void retry(String buildId, boolean force, String actor) {
+        onBuild(buildId, actor, "build.retry", build -> {
+            for (TargetEntity target : build.targets()) {
+                if (target.state.lost() && target.state != TargetState.REVOKED) {
+                    target.forced = force;
+                    restart(build, target);
+                } else if (force && target.state == TargetState.HELD && target.validateTask != null) {
+                    tasks.validateAgain(target.validateTask, false);
+                }
+            }
+        });
+    }
+
+    public Bundle revoke(long bundleId, String reason, String actor) {
+        return onBundle(bundleId, actor, "bundle.revoke", bundle -> {
+            if (!bundle.state.servable()) {
+                throw Failure.conflict(bundle.label() + " is " + bundle.state.word() + ", so it is not being served.");
+            }
+            publisher.change(bundle, TargetState.REVOKED, null, reason + " (by " + actor + ")");
+        });
+    }
+
+    /** Lifts a revocation or a rejection. What had failed validation must pass it again before it is published. */
+    public Bundle lift(long bundleId, String actor) {
+        return onBundle(bundleId, actor, "bundle.lift", bundle -> {
+            if (bundle.state != TargetState.REVOKED && bundle.state != TargetState.REJECTED) {
+                throw Failure.conflict(bundle.label() + " is " + bundle.state.word() + ": there is nothing to lift.");
+            }
+            for (TargetEntity target : targets(bundle)) {
+                if (target.state == TargetState.REVOKED || target.state == TargetState.REJECTED) {
+                    if (target.validateTask != null
+                            && tasks.get(target.validateTask.longValue()).diagnosis() != null) {
+                        tasks.validateAgain(target.validateTask, true);
+                    }
+                    restart(BuildEntity.require(target.buildId), target);
+                }
+            }
+            publisher.change(bundle, TargetState.QUEUED, null, null);
+            BuildEntity.flush();
+            wakeups.bundle(bundle.id);
+        });
+    }
+
+    /** Validates a published bundle again. It stays served meanwhile, and a failure revokes it. */
+    public Bundle revalidate(long bundleId, String actor) {
+        return onBundle(bundleId, actor, "bundle.revalidate", bundle -> {
+            if (bundle.state != TargetState.PUBLISHED) {
+                throw Failure.conflict(bundle.label() + " is " + bundle.state.word()
+                        + ", and only a published bundle is validated again.");
+            }
+            targets(bundle).stream()
+                    .filter(target -> target.buildId.equals(bundle.buildId))
+                    .forEach(target -> tasks.validateAgain(requireNonNull(target.validateTask), false));
+        });
+    }
+
+    private void restart(BuildEntity build, TargetEntity target) {
+        BundleEntity bundle = BundleEntity.require(target.bundleId);
+        if (bundle.replaced) {
+            throw Failure.conflict(bundle.label() + " has been replaced by a later build, so build " + build.id
+                    + " cannot be tried again.");
+        }
+        target.diagnosis = null;
+        target.taskId = null;
+        target.referenceTask = null;
+        target.validateTask = null;
+        if (target.imported == null) {
+            target.importTask = null;
+        }
+        if (target.compiled == null) {
+            target.compileTask = null;
+        }
+        target.level = target.compiled == null ? null : Level.INSPECTED;
+        transitions.move(build, target, target.compiled == null ? TargetState.QUEUED : TargetState.HELD);
+        transitions.move(build, BuildState.RUNNING);
+    }
+
+    private static List<TargetEntity> targets(BundleEntity bundle) {
+        return TargetEntity.list("bundleId = ?1 order by id", bundle.id);
+    }
+
+    private void onBuild(String id, String actor, String action, Consumer<BuildEntity> change) {
+        sql.inTransaction(() -> {
+            sql.strings("SELECT name FROM build WHERE id = ?", id).forEach(models::lock);
+            change.accept(BuildEntity.require(id));
+            wakeups.build(id);
+            audit.record(actor, action, id);
+        });
+        reconciler.reconcile(id);
+    }
+
+    private Bundle onBundle(long id, String actor, String action, Consumer<BundleEntity> change) {
+        reconciler.reconcile(sql.transaction(() -> {
+            sql.strings("SELECT name FROM bundle WHERE id = ?", id).forEach(models::lock);
+            BundleEntity bundle = BundleEntity.require(id);
+            change.accept(bundle);
+            audit.record(actor, action, bundle.label());
+            return bundle.buildId;
+        }));
+        return sql.transaction(() -> BundleEntity.require(id).view(List.of()));
+    }
+}

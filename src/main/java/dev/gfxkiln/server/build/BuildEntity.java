@@ -1,0 +1,81 @@
+package dev.gfxkiln.server.build;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.gfxkiln.api.BuildRequest;
+import dev.gfxkiln.api.BuildState;
+import dev.gfxkiln.api.Level;
+import dev.gfxkiln.document.Json;
+import dev.gfxkiln.failure.Failure;
+import io.quarkus.hibernate.orm.panache.PanacheEntityBase;
+import jakarta.persistence.Column;
+import jakarta.persistence.Entity;
+import jakarta.persistence.EnumType;
+import jakarta.persistence.Enumerated;
+import jakarta.persistence.Id;
+import jakarta.persistence.Table;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** A build. Change it only under its model's lock. */
+@Entity
+@Table(name = "build")
+@org.hibernate.annotations.DynamicUpdate
+@SuppressWarnings("NullAway.Init")
+public class BuildEntity extends PanacheEntityBase {
+    @Id
+    public String id;
+
+    /** Orders builds in listings. */
+    @org.hibernate.annotations.Generated
+    @Column(insertable = false, updatable = false)
+    public long number;
+
+    public String name;
+    public String version;
+    public String variant;
+
+    @Enumerated(EnumType.STRING)
+    public BuildState state;
+
+    @Enumerated(EnumType.STRING)
+    public Level accept;
+
+    public @Nullable String tag;
+    public boolean tagMoved;
+    public String labels;
+    public String submittedBy;
+    public @Nullable String requestId;
+    public String request;
+    public Instant created;
+    public long revision;
+
+    public static BuildEntity require(String id) {
+        return BuildEntity.<BuildEntity>findByIdOptional(id)
+                .orElseThrow(() ->
+                        Failure.notFound("No build has the id '" + id + "'. `gfxkiln list` shows the recent ones."));
+    }
+
+    /** The notification that follows each change of a build. */
+    public static String topic(String id) {
+        return "build:" + id;
+    }
+
+    public BuildRequest parsedRequest() {
+        return Json.read(request, BuildRequest.class);
+    }
+
+    public Map<String, String> parsedLabels() {
+        Map<String, String> parsed = new TreeMap<>();
+        Json.read(labels, JsonNode.class)
+                .properties()
+                .forEach(label -> parsed.put(label.getKey(), label.getValue().asText()));
+        return parsed;
+    }
+
+    public List<TargetEntity> targets() {
+        return TargetEntity.list("buildId = ?1 order by id", id);
+    }
+}

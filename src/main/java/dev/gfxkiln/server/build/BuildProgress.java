@@ -1,0 +1,100 @@
+package dev.gfxkiln.server.build;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.gfxkiln.api.BuildState;
+import dev.gfxkiln.api.TargetState;
+import dev.gfxkiln.diagnosis.Diagnosis;
+import dev.gfxkiln.diagnosis.Owner;
+import dev.gfxkiln.document.Json;
+import dev.gfxkiln.server.artifact.BundleEntity;
+import dev.gfxkiln.server.artifact.Models;
+import dev.gfxkiln.server.database.Notifications;
+import dev.gfxkiln.server.fleet.Capacity;
+import dev.gfxkiln.server.queue.Task;
+import dev.gfxkiln.server.queue.TaskKind;
+import dev.gfxkiln.server.queue.Tasks;
+import jakarta.inject.Singleton;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Derives a build's state from its targets', and moves its tag when they have earned it. */
+@Singleton
+class BuildProgress {
+    private final Tasks tasks;
+    private final Models models;
+    private final Transitions transitions;
+    private final Notifications notifications;
+
+    BuildProgress(Tasks tasks, Models models, Transitions transitions, Notifications notifications) {
+        this.tasks = tasks;
+        this.models = models;
+        this.transitions = transitions;
+        this.notifications = notifications;
+    }
+
+    void settle(Pass pass, List<TargetEntity> targets) {
+        BuildEntity build = pass.build();
+        Map<Long, Task> current = currentTasks(tasks, targets);
+        Set<Capacity.Prospect> prospects = targets.stream()
+                .map(target -> prospect(pass.capacity(), target, current.get(target.taskId)))
+                .collect(Collectors.toSet());
+        boolean lost = targets.stream().anyMatch(target -> target.state.lost());
+        boolean accepted = !lost
+                && targets.stream().allMatch(target -> target.level != null && target.level.reaches(build.accept));
+        // A verdict that is on its way could still reject a target, so the tag waits for it.
+        if (accepted && !prospects.contains(Capacity.Prospect.ONLINE) && build.tag != null && !build.tagMoved) {
+            build.tagMoved = models.moveTag(build.name, build.tag, build.version, build.created, build.id);
+        }
+        if (!prospects.equals(Set.of(Capacity.Prospect.NONE))) {
+            transitions.move(build, BuildState.RUNNING);
+        } else if (lost) {
+            transitions.move(build, BuildState.FAILED);
+        } else {
+            transitions.move(build, accepted ? BuildState.SUCCEEDED : BuildState.HELD);
+        }
+        build.revision++;
+        notifications.publish(BuildEntity.topic(build.id));
+    }
+
+    void revoke(BuildEntity build, TargetEntity target, BundleEntity bundle) {
+        target.diagnosis = Json.write(Diagnosis.of(
+                "revoked",
+                Owner.UNKNOWN,
+                bundle.label() + " is revoked: " + bundle.reason,
+                "Build another version, or have an admin run `gfxkiln revoke --lift`."));
+        transitions.move(build, target, TargetState.REVOKED);
+    }
+
+    /** By id, the tasks that unfinished targets wait on. The map takes a null key. */
+    static Map<Long, Task> currentTasks(Tasks tasks, List<TargetEntity> targets) {
+        return new HashMap<>(tasks.get(targets.stream()
+                .filter(target -> target.state == TargetState.QUEUED || target.state == TargetState.HELD)
+                .flatMap(target -> Stream.ofNullable(target.taskId))
+                .toList()));
+    }
+
+    static Capacity.Outlook heldOutlook(Capacity capacity, TargetEntity target, @Nullable Task current) {
+        Capacity.Outlook outlook =
+                capacity.forValidation(target.deviceQueue, target.validateTask == null ? null : current);
+        boolean makingReference = current != null && current.kind() == TaskKind.REFERENCE;
+        return makingReference && outlook.prospect() != Capacity.Prospect.NONE
+                ? new Capacity.Outlook(
+                        outlook.prospect(),
+                        "its CPU reference, which waits for " + capacity.whyQueued(requireNonNull(current)))
+                : outlook;
+    }
+
+    private static Capacity.Prospect prospect(Capacity capacity, TargetEntity target, @Nullable Task current) {
+        return switch (target.state) {
+            case QUEUED, COMPILING, VALIDATING -> Capacity.Prospect.ONLINE;
+            case HELD -> heldOutlook(capacity, target, current).prospect();
+            case PUBLISHED, FAILED, REJECTED, REVOKED, CANCELLED -> Capacity.Prospect.NONE;
+        };
+    }
+}

@@ -1,0 +1,151 @@
+package dev.gfxkiln.server.build;
+
+import dev.gfxkiln.api.Build;
+import dev.gfxkiln.api.BuildRequest;
+import dev.gfxkiln.api.Page;
+import dev.gfxkiln.api.ResolveRequest;
+import dev.gfxkiln.api.Role;
+import dev.gfxkiln.failure.Failure;
+import dev.gfxkiln.server.auth.Caller;
+import dev.gfxkiln.server.auth.Requires;
+import dev.gfxkiln.server.database.Notifications;
+import dev.gfxkiln.server.http.Paging;
+import io.smallrye.common.annotation.Blocking;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.smallrye.mutiny.infrastructure.Infrastructure;
+import jakarta.ws.rs.Consumes;
+import jakarta.ws.rs.DefaultValue;
+import jakarta.ws.rs.GET;
+import jakarta.ws.rs.POST;
+import jakarta.ws.rs.Path;
+import jakarta.ws.rs.PathParam;
+import jakarta.ws.rs.Produces;
+import jakarta.ws.rs.QueryParam;
+import jakarta.ws.rs.core.MediaType;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
+import org.eclipse.microprofile.openapi.annotations.Operation;
+import org.jboss.resteasy.reactive.RestStreamElementType;
+import org.jspecify.annotations.Nullable;
+
+@Path("/api/v1")
+@Requires(Role.BUILD)
+public class BuildResource {
+    private static final Duration KEEP_ALIVE = Duration.ofSeconds(10);
+
+    private final Submissions submissions;
+    private final MissingBuilds missingBuilds;
+    private final Reconciler reconciler;
+    private final Builds builds;
+    private final BuildActions actions;
+    private final Notifications notifications;
+    private final Caller caller;
+
+    BuildResource(
+            Submissions submissions,
+            MissingBuilds missingBuilds,
+            Reconciler reconciler,
+            Builds builds,
+            BuildActions actions,
+            Notifications notifications,
+            Caller caller) {
+        this.submissions = submissions;
+        this.missingBuilds = missingBuilds;
+        this.reconciler = reconciler;
+        this.builds = builds;
+        this.actions = actions;
+        this.notifications = notifications;
+        this.caller = caller;
+    }
+
+    @POST
+    @Path("/builds")
+    @Consumes(MediaType.APPLICATION_JSON)
+    @Operation(summary = "Submit a build. Its blobs must have been uploaded")
+    public Build submit(BuildRequest request) {
+        if (request.priority() > 0 && !caller.token().allows(Role.ADMIN)) {
+            throw new Failure(
+                    Failure.Kind.FORBIDDEN,
+                    "A priority above 0 passes every other token's builds, so it needs the role admin.");
+        }
+        return started(submissions.submit(request, caller.name()));
+    }
+
+    @POST
+    @Path("/build-missing")
+    @Consumes(MediaType.APPLICATION_JSON)
+    @Operation(summary = "Build an existing version for the chip and runtime that a resolve missed")
+    public Build buildMissing(ResolveRequest request) {
+        return started(missingBuilds.submit(request, caller.name()));
+    }
+
+    @GET
+    @Path("/builds")
+    @Requires(Role.READ)
+    @Operation(summary = "List builds, newest first, without their targets")
+    public Page<Build> list(
+            @QueryParam("name") @Nullable String name,
+            @QueryParam("cursor") @Nullable String cursor,
+            @QueryParam("limit") @DefaultValue("50") int limit) {
+        return builds.list(name, new Paging(cursor, limit));
+    }
+
+    @GET
+    @Path("/builds/{id}")
+    @Requires(Role.READ)
+    @Operation(summary = "Get a build with its targets")
+    public Build get(@PathParam("id") String id) {
+        return builds.get(id);
+    }
+
+    @GET
+    @Path("/builds/{id}/events")
+    @Requires(Role.READ)
+    @Blocking
+    @Produces(MediaType.SERVER_SENT_EVENTS)
+    @RestStreamElementType(MediaType.APPLICATION_JSON)
+    @Operation(summary = "Watch a build: it is sent whole at once, at each change, and every ten seconds")
+    public Multi<Build> watch(@PathParam("id") String id) {
+        AtomicReference<CompletableFuture<Boolean>> changed = new AtomicReference<>();
+        Supplier<Build> look = () -> {
+            changed.set(notifications.next(BuildEntity.topic(id), KEEP_ALIVE));
+            return builds.get(id);
+        };
+        // The first look is taken here, so that an unknown id is a 404 and not a broken stream.
+        Multi<Build> first = Multi.createFrom().item(look.get());
+        Multi<Build> later = Multi.createBy()
+                .repeating()
+                .uni(() -> Uni.createFrom()
+                        .completionStage(changed.get())
+                        .emitOn(Infrastructure.getDefaultWorkerPool())
+                        .map(ignored -> look.get()))
+                .indefinitely();
+        return Multi.createBy().concatenating().streams(first, later);
+    }
+
+    @POST
+    @Path("/builds/{id}/cancel")
+    @Operation(summary = "Cancel a build's unfinished targets")
+    public Build cancel(@PathParam("id") String id) {
+        actions.cancel(id, caller.name());
+        return builds.get(id);
+    }
+
+    @POST
+    @Path("/builds/{id}/retry")
+    @Operation(
+            summary = "Try a build's failed and cancelled targets again; with force, also failures that are known to"
+                    + " repeat")
+    public Build retry(@PathParam("id") String id, @QueryParam("force") boolean force) {
+        actions.retry(id, force, caller.name());
+        return builds.get(id);
+    }
+
+    private Build started(String id) {
+        reconciler.reconcile(id);
+        return builds.get(id);
+    }
+}

@@ -1,0 +1,132 @@
+package dev.gfxkiln.server.build;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.gfxkiln.api.Build;
+import dev.gfxkiln.api.CompilePlan;
+import dev.gfxkiln.api.JobResult;
+import dev.gfxkiln.api.Page;
+import dev.gfxkiln.api.SpeedChange;
+import dev.gfxkiln.api.Target;
+import dev.gfxkiln.api.TargetState;
+import dev.gfxkiln.document.Json;
+import dev.gfxkiln.profile.Flag;
+import dev.gfxkiln.server.database.Sql;
+import dev.gfxkiln.server.fleet.Capacity;
+import dev.gfxkiln.server.fleet.Census;
+import dev.gfxkiln.server.http.Paging;
+import dev.gfxkiln.server.queue.Task;
+import dev.gfxkiln.server.queue.Tasks;
+import io.quarkus.narayana.jta.QuarkusTransaction;
+import jakarta.inject.Singleton;
+import jakarta.transaction.Transactional;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Builds as the API shows them. */
+@Singleton
+public class Builds {
+    private final Sql sql;
+    private final Tasks tasks;
+    private final Census census;
+
+    Builds(Sql sql, Tasks tasks, Census census) {
+        this.sql = sql;
+        this.tasks = tasks;
+        this.census = census;
+    }
+
+    /** The build as of one moment, so that its state always agrees with its targets'. */
+    public Build get(String id) {
+        return QuarkusTransaction.requiringNew().call(() -> {
+            sql.update("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ");
+            BuildEntity build = BuildEntity.require(id);
+            List<TargetEntity> targets = build.targets();
+            Map<Long, Task> current = BuildProgress.currentTasks(tasks, targets);
+            Capacity capacity = census.take();
+            return view(
+                    build,
+                    targets.stream()
+                            .map(target -> view(target, waitingFor(capacity, target, current.get(target.taskId))))
+                            .toList());
+        });
+    }
+
+    /** Newest first, without their targets. */
+    @Transactional
+    public Page<Build> list(@Nullable String name, Paging paging) {
+        List<BuildEntity> builds = (name == null
+                        ? BuildEntity.<BuildEntity>find("number < ?1 order by number desc", paging.before())
+                        : BuildEntity.<BuildEntity>find(
+                                "name = ?2 and number < ?1 order by number desc", paging.before(), name))
+                .page(0, paging.fetch())
+                .list();
+        return paging.page(builds, build -> build.number, build -> view(build, List.of()));
+    }
+
+    /** What the server read from the target's vmfb, as the JSON of {@code gfxkiln inspect}. */
+    public Optional<String> inspection(long targetId) {
+        return sql.first(
+                "SELECT inspection FROM task JOIN target ON compile_task = task.id WHERE target.id = ? AND inspection"
+                        + " IS NOT NULL",
+                row -> row.getString(1),
+                targetId);
+    }
+
+    private static @Nullable String waitingFor(Capacity capacity, TargetEntity target, @Nullable Task current) {
+        if (target.state == TargetState.HELD) {
+            return BuildProgress.heldOutlook(capacity, target, current).reason();
+        }
+        return target.state == TargetState.QUEUED && current != null ? capacity.whyQueued(current) : null;
+    }
+
+    private static Build view(BuildEntity build, List<Target> targets) {
+        return new Build(
+                build.id,
+                build.name,
+                build.version,
+                build.variant,
+                build.state,
+                build.accept,
+                build.tag,
+                build.tagMoved,
+                build.parsedLabels(),
+                build.submittedBy,
+                build.created,
+                build.revision,
+                targets);
+    }
+
+    private Target view(TargetEntity target, @Nullable String waitingFor) {
+        CompilePlan plan = target.parsedPlan();
+        Optional<JobResult.Compiled> compiled = target.compileResult();
+        List<String> warnings = new ArrayList<>(plan.warnings());
+        target.importResult().ifPresent(result -> warnings.addAll(result.warnings()));
+        compiled.ifPresent(result -> warnings.addAll(result.warnings()));
+        return new Target(
+                target.id,
+                target.module,
+                target.chip,
+                target.toolchain,
+                plan.arguments(),
+                plan.flags().stream().map(Flag::origin).toList(),
+                target.state,
+                target.level,
+                target.cached,
+                compiled.map(result -> result.vmfb().sha256()).orElse(null),
+                compiled.map(result -> result.vmfb().size()).orElse(null),
+                target.parsedDiagnosis(),
+                waitingFor,
+                target.cacheMiss,
+                plan.notes(),
+                warnings,
+                target.validateTask == null ? List.of() : tasks.evidence(target.validateTask),
+                Json.readList(requireNonNullElse(target.speed, "[]"), SpeedChange.class),
+                target.compileMillis,
+                target.bundleId,
+                target.since);
+    }
+}

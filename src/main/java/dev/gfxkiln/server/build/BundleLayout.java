@@ -1,0 +1,90 @@
+package dev.gfxkiln.server.build;
+
+import dev.gfxkiln.api.BuildRequest;
+import dev.gfxkiln.api.ModuleRequest;
+import dev.gfxkiln.blob.Blob;
+import dev.gfxkiln.failure.Failure;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+
+/** Gives every file of a bundle a path of its own, on file systems that ignore case too. */
+final class BundleLayout {
+    private final Map<String, Blob> files = new HashMap<>();
+    private final Set<String> reserved = new HashSet<>(Set.of("manifest.json", "attestations.json", "checks"));
+
+    private BundleLayout() {}
+
+    static String vmfbName(String module) {
+        return module + ".vmfb";
+    }
+
+    static String importedName(String module, Blob shard) {
+        return module + ".onnx." + shard.name().replace('/', '.');
+    }
+
+    /** The request's modules, with a weights file moved into its module's folder where another has its name. */
+    static List<ModuleRequest> arrange(BuildRequest request) {
+        BundleLayout layout = new BundleLayout();
+        request.modules().forEach(module -> layout.reserved.add(lower(vmfbName(module.name()))));
+        for (Blob file : request.files()) {
+            if (!layout.take(file)) {
+                throw clash("files", file);
+            }
+        }
+        List<ModuleRequest> modules = new ArrayList<>();
+        for (ModuleRequest module : request.modules()) {
+            Map<String, List<Blob>> weights = new TreeMap<>(module.weights());
+            weights.replaceAll((scope, shards) -> shards.stream()
+                    .map(shard -> layout.place(module.name(), shard))
+                    .toList());
+            modules.add(new ModuleRequest(
+                    module.name(),
+                    module.source(),
+                    module.onnx(),
+                    weights,
+                    module.flags(),
+                    module.overrides(),
+                    module.checks(),
+                    module.matrix()));
+        }
+        return modules;
+    }
+
+    private Blob place(String module, Blob shard) {
+        for (Blob candidate : List.of(shard, shard.named(module + "/" + shard.name()))) {
+            if (take(candidate)) {
+                return candidate;
+            }
+        }
+        throw clash("weights of " + module, shard);
+    }
+
+    private boolean take(Blob file) {
+        String path = lower(file.name());
+        String top = path.replaceFirst("/.*", "");
+        boolean likeImported =
+                top.contains(".onnx.") && reserved.contains(vmfbName(top.substring(0, top.lastIndexOf(".onnx."))));
+        if (reserved.contains(top)
+                || likeImported
+                || files.keySet().stream()
+                        .anyMatch(other -> other.startsWith(path + "/") || path.startsWith(other + "/"))) {
+            return false;
+        }
+        return files.computeIfAbsent(path, free -> file).equals(file);
+    }
+
+    private static Failure clash(String field, Blob file) {
+        return Failure.badInput(
+                field + ": the name '" + file.name() + "' is taken by another file of the bundle. Rename it.");
+    }
+
+    private static String lower(String name) {
+        return name.toLowerCase(Locale.ROOT);
+    }
+}

@@ -1,0 +1,113 @@
+package dev.gfxkiln.server.build;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.gfxkiln.api.CompilePlan;
+import dev.gfxkiln.api.Job;
+import dev.gfxkiln.api.JobResult;
+import dev.gfxkiln.api.Level;
+import dev.gfxkiln.api.OnnxOptions;
+import dev.gfxkiln.api.TargetState;
+import dev.gfxkiln.diagnosis.Diagnosis;
+import dev.gfxkiln.diagnosis.Owner;
+import dev.gfxkiln.document.Json;
+import dev.gfxkiln.server.queue.Task;
+import dev.gfxkiln.server.queue.TaskKeys;
+import dev.gfxkiln.server.queue.TaskState;
+import dev.gfxkiln.server.queue.Tasks;
+import dev.gfxkiln.server.storage.Blobs;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+
+/** Takes a target from queued to held: import if it needs one, then compile. Each step asks for a task, or reads its end. */
+@Singleton
+class CompileStage {
+    private final Tasks tasks;
+    private final Transitions transitions;
+    private final Blobs blobs;
+    private final CacheMisses cacheMisses;
+
+    CompileStage(Tasks tasks, Transitions transitions, Blobs blobs, CacheMisses cacheMisses) {
+        this.tasks = tasks;
+        this.transitions = transitions;
+        this.blobs = blobs;
+        this.cacheMisses = cacheMisses;
+    }
+
+    void advance(Pass pass, TargetEntity target) {
+        CompilePlan plan = target.parsedPlan();
+        if (plan.source().extension().equals("onnx") && target.imported == null && !imported(pass, target, plan)) {
+            return;
+        }
+        Job.Compile job = target.compileJob();
+        Task task = pass.current(tasks, target.compileTask).orElseGet(() -> {
+            Tasks.Ensured ensured = pass.ensure(tasks, target, TaskKeys.of(job), job);
+            target.cached = ensured.shared();
+            target.cacheMiss = ensured.shared() ? null : cacheMisses.explain(pass.build(), target, job);
+            return ensured.task();
+        });
+        target.compileTask = task.id();
+        transitions.move(
+                pass.build(), target, task.state() == TaskState.QUEUED ? TargetState.QUEUED : TargetState.COMPILING);
+        if (task.state() == TaskState.FAILED) {
+            fail(pass, target, requireNonNull(task.diagnosis()), task);
+        } else if (task.state() == TaskState.DONE) {
+            finish(pass, target, plan, task);
+        }
+    }
+
+    private boolean imported(Pass pass, TargetEntity target, CompilePlan plan) {
+        OnnxOptions options =
+                requireNonNullElse(target.moduleIn(pass.request()).onnx(), new OnnxOptions(List.of(), null, Map.of()));
+        Job.Import job = new Job.Import(plan.toolchain(), plan.source(), options);
+        Task task = pass.current(tasks, target.importTask)
+                .orElseGet(
+                        () -> pass.ensure(tasks, target, TaskKeys.of(job), job).task());
+        target.importTask = task.id();
+        if (task.state() == TaskState.FAILED) {
+            transitions.move(pass.build(), target, TargetState.COMPILING);
+            fail(pass, target, requireNonNull(task.diagnosis()), task);
+        } else if (task.state() == TaskState.DONE) {
+            target.imported = keep(pass, task.resultAs(JobResult.Imported.class));
+        }
+        return target.imported != null;
+    }
+
+    private void finish(Pass pass, TargetEntity target, CompilePlan plan, Task task) {
+        JobResult.Compiled result = task.resultAs(JobResult.Compiled.class);
+        List<String> idle = result.specMatches().entrySet().stream()
+                .filter(spec -> spec.getValue() == 0)
+                .map(Map.Entry::getKey)
+                .toList();
+        if (plan.specMustMatch() && !idle.isEmpty()) {
+            fail(
+                    pass,
+                    target,
+                    Diagnosis.of(
+                            "spec-matched-nothing",
+                            Owner.REQUEST,
+                            String.join(" and ", idle) + " configured no dispatch of " + target.module
+                                    + ", and the profile " + plan.profile() + " requires a match.",
+                            "Check the spec's shapes and types against the model, or use a profile that only warns."),
+                    task);
+            return;
+        }
+        target.compiled = keep(pass, result);
+        target.compileMillis = Duration.between(requireNonNull(task.started()), requireNonNull(task.finished()))
+                .toMillis();
+        target.level = Level.INSPECTED;
+        transitions.move(pass.build(), target, TargetState.HELD);
+    }
+
+    private String keep(Pass pass, JobResult result) {
+        blobs.retain(Submissions.blobOwner(pass.build().id), Blobs.within(result));
+        return Json.write(result);
+    }
+
+    private void fail(Pass pass, TargetEntity target, Diagnosis diagnosis, Task task) {
+        transitions.fail(pass.build(), target, TargetState.FAILED, diagnosis, task.worker());
+    }
+}

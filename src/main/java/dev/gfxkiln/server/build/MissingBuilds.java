@@ -1,0 +1,69 @@
+package dev.gfxkiln.server.build;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.gfxkiln.api.BuildRequest;
+import dev.gfxkiln.api.Level;
+import dev.gfxkiln.api.Names;
+import dev.gfxkiln.api.ResolveRequest;
+import dev.gfxkiln.chip.Chip;
+import dev.gfxkiln.document.Json;
+import dev.gfxkiln.failure.Failure;
+import dev.gfxkiln.server.artifact.Resolver;
+import dev.gfxkiln.server.database.Sql;
+import jakarta.inject.Singleton;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** Builds a version for one more machine, from the request that made it. */
+@Singleton
+class MissingBuilds {
+    private final Sql sql;
+    private final Resolver resolver;
+    private final Submissions submissions;
+
+    MissingBuilds(Sql sql, Resolver resolver, Submissions submissions) {
+        this.sql = sql;
+        this.resolver = resolver;
+        this.submissions = submissions;
+    }
+
+    String submit(ResolveRequest wanted, String submitter) {
+        Chip device = Resolver.devices(wanted).get(0);
+        String version = resolver.version(wanted);
+        String variant = requireNonNullElse(wanted.variant(), Names.DEFAULT_VARIANT);
+        BuildRequest original = sql.first(
+                        """
+                        SELECT request FROM build JOIN bundle ON bundle.build_id = build.id
+                        WHERE bundle.name = ? AND bundle.version = ? AND bundle.variant = ? AND NOT replaced
+                        ORDER BY bundle.level IS NULL, number DESC LIMIT 1\
+                        """, row -> Json.read(row.getString(1), BuildRequest.class), wanted.name(), version, variant)
+                .orElseThrow(() -> new Failure(
+                        Failure.Kind.NO_FIT,
+                        wanted.name() + ":" + version + " has no variant '" + variant + "' to build from."));
+        // The plain processor, so that the bundle serves every card that has it.
+        Chip chip = new Chip(device.backend(), device.processor(), List.of(), null);
+        Map<String, Object> changes = new HashMap<>(Map.of(
+                "version",
+                version,
+                "chips",
+                List.of(chip.id()),
+                "toolchains",
+                Stream.ofNullable(wanted.runtime()).toList(),
+                "accept",
+                requireNonNullElse(wanted.accept(), Level.LOADED),
+                "noTag",
+                true,
+                "force",
+                false,
+                "priority",
+                0,
+                "labels",
+                Map.of("requested-by", "fetch")));
+        changes.put("tag", com.fasterxml.jackson.databind.node.NullNode.getInstance());
+        changes.put("requestId", com.fasterxml.jackson.databind.node.NullNode.getInstance());
+        return submissions.submit(Submissions.with(original, changes), submitter);
+    }
+}

@@ -1,0 +1,227 @@
+package dev.gfxkiln.server.build;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import dev.gfxkiln.api.BundleProof;
+import dev.gfxkiln.api.Event;
+import dev.gfxkiln.api.Evidence;
+import dev.gfxkiln.api.Job;
+import dev.gfxkiln.api.JobResult;
+import dev.gfxkiln.api.Level;
+import dev.gfxkiln.api.Manifest;
+import dev.gfxkiln.api.PlannedCheck;
+import dev.gfxkiln.api.TargetState;
+import dev.gfxkiln.blob.Blob;
+import dev.gfxkiln.blob.Sha256;
+import dev.gfxkiln.chip.Chip;
+import dev.gfxkiln.chip.ChipCatalog;
+import dev.gfxkiln.diagnosis.Diagnosis;
+import dev.gfxkiln.document.Json;
+import dev.gfxkiln.provenance.Statements;
+import dev.gfxkiln.server.artifact.BundleEntity;
+import dev.gfxkiln.server.artifact.Mirror;
+import dev.gfxkiln.server.database.Notifications;
+import dev.gfxkiln.server.database.Sql;
+import dev.gfxkiln.server.event.Outbox;
+import dev.gfxkiln.server.queue.Tasks;
+import dev.gfxkiln.server.queue.Wakeups;
+import dev.gfxkiln.server.storage.Blobs;
+import jakarta.inject.Singleton;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Brings a bundle into line with a build's targets for it. Of the builds that ask for one bundle, the best speaks for it. */
+@Singleton
+class Publisher {
+    /** A bundle takes the first of these states that any of its modules is in. */
+    private static final List<TargetState> WEAKEST_FIRST = List.of(
+            TargetState.REVOKED,
+            TargetState.REJECTED,
+            TargetState.FAILED,
+            TargetState.CANCELLED,
+            TargetState.QUEUED,
+            TargetState.COMPILING,
+            TargetState.HELD,
+            TargetState.VALIDATING,
+            TargetState.PUBLISHED);
+
+    private final Sql sql;
+    private final Tasks tasks;
+    private final Blobs blobs;
+    private final Outbox outbox;
+    private final Wakeups wakeups;
+    private final Notifications notifications;
+
+    Publisher(Sql sql, Tasks tasks, Blobs blobs, Outbox outbox, Wakeups wakeups, Notifications notifications) {
+        this.sql = sql;
+        this.tasks = tasks;
+        this.blobs = blobs;
+        this.outbox = outbox;
+        this.wakeups = wakeups;
+        this.notifications = notifications;
+    }
+
+    void settle(Pass pass, BundleEntity bundle, List<TargetEntity> targets) {
+        TargetEntity weakest =
+                Collections.min(targets, Comparator.comparing(target -> WEAKEST_FIRST.indexOf(target.state)));
+        TargetState state = weakest.state;
+        Level level = state.servable()
+                ? Collections.min(targets.stream()
+                        .map(target -> requireNonNull(target.level))
+                        .toList())
+                : null;
+        if (bundle.replaced || bundle.state == TargetState.REVOKED || !speaksFor(pass.build(), bundle, state, level)) {
+            return;
+        }
+        if (level != null && !describe(pass, bundle, targets, state, level)) {
+            return;
+        }
+        bundle.buildId = pass.build().id;
+        Diagnosis diagnosis = state.lost() ? weakest.parsedDiagnosis() : null;
+        change(bundle, state, level, diagnosis == null ? null : weakest.module + ": " + diagnosis.summary());
+    }
+
+    void change(BundleEntity bundle, TargetState state, @Nullable Level level, @Nullable String reason) {
+        if (bundle.state == state && bundle.level == level) {
+            return;
+        }
+        if (rank(state, level) < rank(bundle.state, bundle.level)) {
+            // Another build's targets may now be the best, or must be revoked with it.
+            wakeups.bundle(bundle.id);
+        }
+        bundle.state = state;
+        bundle.level = level;
+        bundle.reason = reason == null ? null : reason.replace('\0', ' ');
+        if (bundle.manifest != null) {
+            mirror(bundle);
+        }
+        outbox.add(bundle.buildId, new Event.BundleChanged(bundle.view(List.of())));
+    }
+
+    private boolean speaksFor(BuildEntity build, BundleEntity bundle, TargetState state, @Nullable Level level) {
+        int lead = rank(state, level) - rank(bundle.state, bundle.level);
+        return state == TargetState.REVOKED
+                || build.id.equals(bundle.buildId)
+                || lead > 0
+                || (lead == 0 && build.number > sql.number("SELECT number FROM build WHERE id = ?", bundle.buildId));
+    }
+
+    private static int rank(TargetState state, @Nullable Level level) {
+        if (level == null) {
+            return state.lost() ? 0 : 1;
+        }
+        return switch (level) {
+            case INSPECTED -> 2;
+            case LOADED -> 3;
+            case VERIFIED -> 4;
+        };
+    }
+
+    /** Writes the manifest and the statements. False when these targets' bytes are not those that the bundle serves. */
+    private boolean describe(
+            Pass pass, BundleEntity bundle, List<TargetEntity> targets, TargetState state, Level level) {
+        Manifest manifest = manifest(pass, bundle, targets);
+        String json = Json.pretty(manifest) + "\n";
+        if (bundle.state.servable()) {
+            // The stored text stands, whatever this release would write.
+            Manifest served = Json.read(requireNonNull(bundle.manifest), Manifest.class);
+            if (!Set.copyOf(served.contents()).equals(Set.copyOf(manifest.contents()))) {
+                return false;
+            }
+            manifest = served;
+        } else if (!json.equals(bundle.manifest)) {
+            byte[] bytes = json.getBytes(UTF_8);
+            blobs.put(bytes, bundle.objectMetadata());
+            bundle.manifest = json;
+            bundle.manifestSha256 = Sha256.of(bytes);
+            blobs.retain(blobOwner(bundle.id), List.of(new Blob("manifest.json", bundle.manifestSha256, bytes.length)));
+            bundle.provenance = Statements.provenance(
+                    manifest,
+                    bundle.manifestSha256,
+                    pass.build().id,
+                    targets.stream()
+                            .flatMap(target -> Stream.ofNullable(
+                                    tasks.get(requireNonNull(target.compileTask).longValue())
+                                            .worker()))
+                            .distinct()
+                            .toList(),
+                    targets.stream()
+                            .allMatch(target ->
+                                    target.compileResult().orElseThrow().sandboxed()),
+                    sql.now());
+        }
+        List<BundleProof.Entry> modules = targets.stream().map(this::proof).toList();
+        String proof = Statements.validation(
+                manifest, requireNonNull(bundle.manifestSha256), new BundleProof(state, level, modules));
+        if (!proof.equals(bundle.proof)) {
+            bundle.proof = proof;
+            String systems = modules.stream()
+                    .flatMap(module -> module.evidence().stream())
+                    .filter(evidence -> evidence.verdict() == Evidence.Verdict.PASSED
+                            && evidence.device().kind().decides())
+                    .map(evidence -> evidence.operatingSystem().toLowerCase(Locale.ROOT))
+                    .distinct()
+                    .collect(joining(", "));
+            bundle.provedOn = systems.isEmpty() ? null : systems;
+            mirror(bundle);
+        }
+        return true;
+    }
+
+    static String blobOwner(long bundleId) {
+        return "bundle:" + bundleId;
+    }
+
+    private BundleProof.Entry proof(TargetEntity target) {
+        return new BundleProof.Entry(
+                target.module,
+                requireNonNull(target.level),
+                Json.readList(requireNonNullElse(target.checks, "[]"), PlannedCheck.class),
+                target.validateTask == null ? List.of() : tasks.evidence(target.validateTask));
+    }
+
+    private static Manifest manifest(Pass pass, BundleEntity bundle, List<TargetEntity> targets) {
+        Chip chip = ChipCatalog.standard().parse(bundle.chip);
+        List<Manifest.Entry> modules = new ArrayList<>();
+        for (TargetEntity target : targets) {
+            Job.Compile job = target.compileJob();
+            JobResult.Compiled compiled = target.compileResult().orElseThrow();
+            modules.add(new Manifest.Entry(
+                    target.module,
+                    compiled.vmfb().named(BundleLayout.vmfbName(target.module)),
+                    target.weightsIn(pass.request()),
+                    job.source().named(target.module + "." + job.source().extension()),
+                    job.flags(),
+                    job.attachments(),
+                    compiled.specMatches()));
+        }
+        return new Manifest(
+                Manifest.FORMAT_VERSION,
+                bundle.name,
+                bundle.version,
+                bundle.variant,
+                bundle.chip,
+                chip.backend().word(),
+                chip.processor(),
+                chip.features(),
+                bundle.toolchain,
+                targets.get(0).parsedPlan().toolchain().digest(),
+                bundle.toolchain,
+                modules,
+                pass.request().files());
+    }
+
+    private void mirror(BundleEntity bundle) {
+        bundle.mirrored = false;
+        notifications.publish(Mirror.TOPIC);
+    }
+}

@@ -1,0 +1,254 @@
+package dev.gfxkiln.server.build;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.gfxkiln.api.BuildRequest;
+import dev.gfxkiln.api.BuildState;
+import dev.gfxkiln.api.CompilePlan;
+import dev.gfxkiln.api.Job;
+import dev.gfxkiln.api.Level;
+import dev.gfxkiln.api.ModuleRequest;
+import dev.gfxkiln.api.Names;
+import dev.gfxkiln.api.TargetState;
+import dev.gfxkiln.blob.Sha256;
+import dev.gfxkiln.chip.ChipCatalog;
+import dev.gfxkiln.document.Json;
+import dev.gfxkiln.failure.Failure;
+import dev.gfxkiln.server.artifact.BundleEntity;
+import dev.gfxkiln.server.artifact.Models;
+import dev.gfxkiln.server.database.Sql;
+import dev.gfxkiln.server.profile.Planner;
+import dev.gfxkiln.server.queue.TaskKeys;
+import dev.gfxkiln.server.queue.TaskSpec;
+import dev.gfxkiln.server.queue.Wakeups;
+import dev.gfxkiln.server.storage.Blobs;
+import jakarta.inject.Singleton;
+import java.security.SecureRandom;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+
+/** Accepts build requests: resolves every target, claims their bundles' slots, and records the build, all or nothing. */
+@Singleton
+public class Submissions {
+    private static final SecureRandom RANDOM = new SecureRandom();
+
+    private final Sql sql;
+    private final Planner planner;
+    private final Blobs blobs;
+    private final Models models;
+    private final Transitions transitions;
+    private final Wakeups wakeups;
+
+    Submissions(Sql sql, Planner planner, Blobs blobs, Models models, Transitions transitions, Wakeups wakeups) {
+        this.sql = sql;
+        this.planner = planner;
+        this.blobs = blobs;
+        this.models = models;
+        this.transitions = transitions;
+        this.wakeups = wakeups;
+    }
+
+    /** One bundle that is asked for: a plan for each module, in the request's order. */
+    private record Slot(String askedChip, List<CompilePlan> plans) {
+        String chip() {
+            return plans.get(0).chip();
+        }
+
+        String toolchain() {
+            return plans.get(0).toolchain().version();
+        }
+    }
+
+    /**
+     * Returns the build's id, which for a repeated {@code requestId} is the first one's. Call it outside a transaction:
+     * it may have to install a toolchain.
+     */
+    public String submit(BuildRequest asked, String submitter) {
+        RequestRules.check(asked);
+        Optional<String> earlier = earlier(asked, submitter);
+        if (earlier.isPresent()) {
+            return earlier.get();
+        }
+        BuildRequest request = with(asked, Map.of("modules", BundleLayout.arrange(asked)));
+        request.chips().forEach(ChipCatalog.standard()::parse);
+        Blobs.within(request).forEach(blobs::require);
+        planner.check(request);
+        List<Slot> slots = plan(request);
+        return sql.transaction(() -> {
+            models.lock(request.name());
+            return earlier(request, submitter).orElseGet(() -> record(request, slots, submitter));
+        });
+    }
+
+    /** A copy of a request with some members changed. */
+    static BuildRequest with(BuildRequest request, Map<String, Object> changes) {
+        ObjectNode tree = Json.MAPPER.valueToTree(request);
+        tree.setAll(Json.MAPPER.<ObjectNode>valueToTree(changes));
+        return Json.MAPPER.convertValue(tree, BuildRequest.class);
+    }
+
+    static String blobOwner(String buildId) {
+        return "build:" + buildId;
+    }
+
+    private Optional<String> earlier(BuildRequest request, String submitter) {
+        return request.requestId() == null
+                ? Optional.empty()
+                : sql.first(
+                        "SELECT id FROM build WHERE submitted_by = ? AND request_id = ?",
+                        row -> row.getString(1),
+                        submitter,
+                        request.requestId());
+    }
+
+    private List<Slot> plan(BuildRequest request) {
+        Map<List<String>, Slot> slots = new LinkedHashMap<>();
+        for (String chip : request.chips()) {
+            for (int i = 0; i < Math.max(1, request.toolchains().size()); i++) {
+                String toolchain = request.toolchains().isEmpty()
+                        ? null
+                        : request.toolchains().get(i);
+                Slot slot = new Slot(
+                        chip.strip().toLowerCase(Locale.ROOT),
+                        request.modules().stream()
+                                .map(module -> planner.plan(request, module, chip, toolchain))
+                                .toList());
+                slots.putIfAbsent(List.of(slot.chip(), slot.toolchain()), slot);
+            }
+        }
+        return List.copyOf(slots.values());
+    }
+
+    private String record(BuildRequest request, List<Slot> slots, String submitter) {
+        BuildEntity build = new BuildEntity();
+        build.id = HexFormat.of().toHexDigits(RANDOM.nextLong()).substring(4);
+        build.name = request.name();
+        build.version = requireNonNullElse(
+                request.version(),
+                automaticVersion(request, slots.get(0).plans().get(0).profileDigest()));
+        build.variant = requireNonNullElse(request.variant(), Names.DEFAULT_VARIANT);
+        build.state = BuildState.RUNNING;
+        build.accept = requireNonNullElse(request.accept(), Level.LOADED);
+        build.tag = request.noTag() ? null : requireNonNullElse(request.tag(), Names.LATEST);
+        build.labels = Json.write(request.labels());
+        build.submittedBy = submitter;
+        build.requestId = request.requestId();
+        build.request = Json.write(request);
+        build.created = sql.now();
+        models.freeze(build.name, build.version, content(request));
+        if (build.tag != null) {
+            models.requireTagName(build.name, build.tag);
+        }
+        build.persistAndFlush();
+        transitions.accepted(build);
+        for (Slot slot : slots) {
+            BundleEntity bundle = claim(build, request, slot);
+            for (int i = 0; i < slot.plans().size(); i++) {
+                CompilePlan plan = slot.plans().get(i);
+                TargetEntity target = new TargetEntity();
+                target.buildId = build.id;
+                target.bundleId = bundle.id;
+                target.module = request.modules().get(i).name();
+                target.chip = slot.askedChip();
+                target.deviceQueue = TaskSpec.deviceQueue(plan.chip());
+                target.toolchain = slot.toolchain();
+                target.plan = Json.write(plan);
+                target.state = TargetState.QUEUED;
+                target.since = build.created;
+                target.forced = request.force();
+                target.persistAndFlush();
+                transitions.queued(build, target);
+            }
+        }
+        blobs.retain(
+                blobOwner(build.id),
+                Blobs.within(List.of(request, slots.stream().map(Slot::plans).toList())));
+        wakeups.build(build.id);
+        return build.id;
+    }
+
+    private BundleEntity claim(BuildEntity build, BuildRequest request, Slot slot) {
+        String recipe = recipe(request, slot);
+        Optional<BundleEntity> present = BundleEntity.<BundleEntity>find(
+                        "name = ?1 and version = ?2 and variant = ?3 and chip = ?4 and toolchain = ?5 and replaced ="
+                                + " false",
+                        build.name,
+                        build.version,
+                        build.variant,
+                        slot.chip(),
+                        slot.toolchain())
+                .firstResultOptional();
+        if (present.isPresent()) {
+            if (present.get().recipeSha256.equals(recipe)) {
+                return present.get();
+            }
+            if (!models.replaceable(present.get())) {
+                throw Failure.conflict(
+                        present.get().label() + " exists with other flags, specs or files, and a bundle's bytes never"
+                                + " change. Build this as another --variant or --version.");
+            }
+            models.replace(present.get());
+        }
+        BundleEntity bundle = new BundleEntity();
+        bundle.name = build.name;
+        bundle.version = build.version;
+        bundle.variant = build.variant;
+        bundle.chip = slot.chip();
+        bundle.toolchain = slot.toolchain();
+        bundle.recipeSha256 = recipe;
+        bundle.buildId = build.id;
+        bundle.state = TargetState.QUEUED;
+        bundle.mirrored = true;
+        bundle.created = build.created;
+        bundle.persistAndFlush();
+        return bundle;
+    }
+
+    /** What a version freezes: the sources and the weights. */
+    private static String content(BuildRequest request) {
+        return TaskKeys.digest(byModule(
+                request,
+                module -> List.of(
+                        module.source(),
+                        module.weights(),
+                        module.onnx() == null ? List.of() : module.onnx().externalData())));
+    }
+
+    /** All that a bundle holds besides what was compiled, with the names that it holds them under. */
+    private static String packaging(BuildRequest request) {
+        return Sha256.of(Json.write(List.of(
+                request.files(), byModule(request, module -> Arrays.asList(module.weights(), module.onnx())))));
+    }
+
+    private static String recipe(BuildRequest request, Slot slot) {
+        return TaskKeys.digest(packaging(request), byModule(request, module -> {
+            CompilePlan plan = slot.plans().get(request.modules().indexOf(module));
+            return TaskKeys.of(new Job.Compile(
+                    plan.toolchain(), plan.chip(), plan.source(), plan.arguments(), plan.attachments()));
+        }));
+    }
+
+    /** Covers all that can change a recipe but the chip and the toolchain, so that trying things out never conflicts. */
+    private static String automaticVersion(BuildRequest request, String profileDigest) {
+        return TaskKeys.digest(
+                        content(request),
+                        packaging(request),
+                        profileDigest,
+                        request.flags(),
+                        request.attachments(),
+                        byModule(request, module -> List.of(module.flags(), module.overrides())))
+                .substring(0, 12);
+    }
+
+    private static Map<String, Object> byModule(BuildRequest request, Function<ModuleRequest, Object> value) {
+        return request.modules().stream().collect(Collectors.toMap(ModuleRequest::name, value));
+    }
+}

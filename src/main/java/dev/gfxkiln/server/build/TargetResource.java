@@ -1,0 +1,57 @@
+package dev.gfxkiln.server.build;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.gfxkiln.api.Role;
+import dev.gfxkiln.failure.Failure;
+import dev.gfxkiln.server.auth.Requires;
+import dev.gfxkiln.server.database.Sql;
+import dev.gfxkiln.server.queue.TaskLogs;
+import jakarta.ws.rs.GET;
+import jakarta.ws.rs.Path;
+import jakarta.ws.rs.PathParam;
+import jakarta.ws.rs.Produces;
+import jakarta.ws.rs.QueryParam;
+import jakarta.ws.rs.core.MediaType;
+import jakarta.ws.rs.core.Response;
+import jakarta.ws.rs.core.StreamingOutput;
+import java.util.List;
+import org.eclipse.microprofile.openapi.annotations.Operation;
+
+@Path("/api/v1/targets/{id}")
+@Requires(Role.READ)
+public class TargetResource {
+    private final TaskLogs logs;
+    private final Builds builds;
+    private final Sql sql;
+
+    TargetResource(TaskLogs logs, Builds builds, Sql sql) {
+        this.logs = logs;
+        this.builds = builds;
+        this.sql = sql;
+    }
+
+    @GET
+    @Path("/log")
+    @Produces("text/plain;charset=UTF-8")
+    @Operation(summary = "Read a target's log from a byte offset. It only grows, so ask again to follow it")
+    public Response log(@PathParam("id") long id, @QueryParam("offset") long offset) {
+        if (offset < 0) {
+            throw Failure.badInput("offset cannot be negative.");
+        }
+        List<Long> tasks = sql.transaction(() -> TargetEntity.require(id).stageTasks());
+        StreamingOutput body = out -> logs.copy(tasks, offset, out);
+        return Response.ok(body).header("X-Content-Type-Options", "nosniff").build();
+    }
+
+    @GET
+    @Path("/inspection")
+    @Produces(MediaType.APPLICATION_JSON)
+    @Operation(summary = "Get what the server read from a target's vmfb")
+    public Response inspection(@PathParam("id") long id) {
+        return Response.ok(builds.inspection(id)
+                        .orElseThrow(() -> Failure.notFound("Target " + id + " has no vmfb."))
+                        .getBytes(UTF_8))
+                .build();
+    }
+}

@@ -1,0 +1,114 @@
+package dev.gfxkiln.server.build;
+
+import dev.gfxkiln.api.BuildState;
+import dev.gfxkiln.api.Event;
+import dev.gfxkiln.api.TargetState;
+import dev.gfxkiln.diagnosis.Diagnosis;
+import dev.gfxkiln.document.Json;
+import dev.gfxkiln.server.database.Sql;
+import dev.gfxkiln.server.event.Outbox;
+import jakarta.enterprise.inject.spi.BeanManager;
+import jakarta.inject.Singleton;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The only way that a target or a build changes state. Each change goes to the outbox, and is fired as a CDI event in
+ * the same transaction.
+ */
+@Singleton
+class Transitions {
+    private final Sql sql;
+    private final Outbox outbox;
+    private final BeanManager beans;
+
+    Transitions(Sql sql, Outbox outbox, BeanManager beans) {
+        this.sql = sql;
+        this.outbox = outbox;
+        this.beans = beans;
+    }
+
+    void accepted(BuildEntity build) {
+        announce(build, null);
+    }
+
+    void queued(BuildEntity build, TargetEntity target) {
+        announce(build, target, null);
+    }
+
+    void move(BuildEntity build, BuildState state) {
+        BuildState previous = build.state;
+        if (previous != state) {
+            build.state = state;
+            announce(build, previous);
+        }
+    }
+
+    void move(BuildEntity build, TargetEntity target, TargetState state) {
+        TargetState previous = target.state;
+        if (previous != state) {
+            target.state = state;
+            target.since = sql.now();
+            announce(build, target, previous);
+        }
+    }
+
+    /** Moves a target to failed, rejected or revoked. */
+    void fail(BuildEntity build, TargetEntity target, TargetState state, Diagnosis diagnosis, @Nullable String worker) {
+        target.diagnosis = Json.write(diagnosis);
+        move(build, target, state);
+        beans.getEvent()
+                .fire(new TargetFailed(
+                        target.id,
+                        build.id,
+                        build.name,
+                        target.module,
+                        target.chip,
+                        target.toolchain,
+                        worker,
+                        diagnosis));
+    }
+
+    private void announce(BuildEntity build, @Nullable BuildState previous) {
+        send(
+                build,
+                new Event.BuildChanged(
+                        build.id,
+                        build.name,
+                        build.version,
+                        build.variant,
+                        build.state,
+                        previous,
+                        build.parsedLabels()));
+    }
+
+    private void announce(BuildEntity build, TargetEntity target, @Nullable TargetState previous) {
+        sql.update(
+                "INSERT INTO target_change (target_id, state, at) VALUES (?, ?, ?)",
+                target.id,
+                target.state,
+                target.since);
+        send(
+                build,
+                new Event.TargetChanged(
+                        build.id,
+                        target.id,
+                        build.name,
+                        build.version,
+                        target.module,
+                        target.chip,
+                        target.toolchain,
+                        target.state,
+                        previous,
+                        target.level,
+                        target.cached,
+                        target.compileResult()
+                                .map(result -> result.vmfb().sha256())
+                                .orElse(null),
+                        target.parsedDiagnosis()));
+    }
+
+    private void send(BuildEntity build, Event event) {
+        outbox.add(build.id, event);
+        beans.getEvent().fire(event);
+    }
+}

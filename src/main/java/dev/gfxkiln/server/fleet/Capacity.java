@@ -1,0 +1,143 @@
+package dev.gfxkiln.server.fleet;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.gfxkiln.api.Device;
+import dev.gfxkiln.api.WorkerStatus;
+import dev.gfxkiln.chip.Chip;
+import dev.gfxkiln.chip.ChipCatalog;
+import dev.gfxkiln.diagnosis.Diagnosis;
+import dev.gfxkiln.failure.Failure;
+import dev.gfxkiln.server.queue.Task;
+import dev.gfxkiln.server.queue.TaskKind;
+import dev.gfxkiln.server.queue.TaskState;
+import dev.gfxkiln.validation.Fit;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the fleet can do at one moment, and so why a task waits.
+ *
+ * @param compileMemory that of the largest worker that compiles; negative when none is online
+ * @param pools the chips whose workers start when there is work for them
+ */
+public record Capacity(
+        long compileMemory, boolean imports, boolean discovering, List<WorkerStatus.Slot> devices, List<Chip> pools) {
+    public enum Prospect {
+        /** Something that is online will get to it. */
+        ONLINE,
+        /** A pool will start a worker for it. */
+        POOL,
+        /** Nothing happens until somebody acts. */
+        NONE
+    }
+
+    public record Outlook(Prospect prospect, String reason) {}
+
+    /** Whether the device can validate what is in this queue. One whose chip the catalogue lacks can validate nothing. */
+    static boolean fits(Device device, String queue) {
+        try {
+            return Fit.canRun(device, ChipCatalog.standard().parse(queue));
+        } catch (Failure unknownChip) {
+            return false;
+        }
+    }
+
+    public boolean hasDeviceOrPool(String queue) {
+        return devices.stream().anyMatch(slot -> slot.usable() && fits(slot.device(), queue))
+                || pools.stream()
+                        .anyMatch(pool -> serves(pool, ChipCatalog.standard().parse(queue)));
+    }
+
+    public String whyQueued(Task task) {
+        if (task.state() == TaskState.RUNNING) {
+            return "its " + task.kind().word() + " on " + task.worker();
+        }
+        if (compileMemory < 0) {
+            return "a worker that compiles; none is online. Start `gfxkiln worker`";
+        }
+        if (task.kind() == TaskKind.IMPORT && !imports) {
+            return "a worker that imports ONNX; none is online. Start `gfxkiln worker --import`";
+        }
+        if (task.memoryBytes() > compileMemory) {
+            return "a worker with " + mebibytes(task.memoryBytes()) + " for one compile; the largest online has "
+                    + mebibytes(compileMemory);
+        }
+        return "a free worker" + lastTry(task);
+    }
+
+    /** @param validation null while the target has none yet */
+    public Outlook forValidation(String queue, @Nullable Task validation) {
+        if (validation != null && validation.state() == TaskState.FAILED) {
+            return new Outlook(Prospect.NONE, "`gfxkiln retry --force`" + lastTry(validation));
+        }
+        List<WorkerStatus.Slot> matching =
+                devices.stream().filter(slot -> fits(slot.device(), queue)).toList();
+        List<String> obstacles = matching.stream()
+                .flatMap(slot -> obstacle(slot, validation).map(text -> slot.key() + " " + text).stream())
+                .toList();
+        if (obstacles.size() < matching.size()) {
+            return new Outlook(Prospect.ONLINE, "a free " + queue + " device");
+        }
+        if (discovering) {
+            return new Outlook(Prospect.ONLINE, "a worker that is testing its devices");
+        }
+        Chip chip = ChipCatalog.standard().parse(queue);
+        if (matching.isEmpty() && pools.stream().anyMatch(pool -> serves(pool, chip))) {
+            return new Outlook(Prospect.POOL, "the " + queue + " pool to start a worker");
+        }
+        String others =
+                obstacles.isEmpty() ? "" : " (" + obstacles.stream().limit(3).collect(joining("; ")) + ")";
+        return new Outlook(
+                Prospect.NONE,
+                "a worker with " + (obstacles.isEmpty() ? "a " : "another ") + queue + " device" + others
+                        + ": run `gfxkiln worker` on a machine that has one"
+                        + (validation == null ? "" : lastTry(validation)));
+    }
+
+    /** A pool that is declared without features is taken to have whichever are asked for. */
+    static boolean serves(Chip pool, Chip artifact) {
+        Chip device = pool.features().isEmpty()
+                ? new Chip(pool.backend(), pool.processor(), artifact.features(), null)
+                : pool;
+        return artifact.misfit(device).isEmpty();
+    }
+
+    private static Optional<String> obstacle(WorkerStatus.Slot slot, @Nullable Task validation) {
+        Diagnosis problem = slot.device().problem();
+        if (slot.quarantine() != null) {
+            return Optional.of("is quarantined");
+        }
+        if (problem != null) {
+            return Optional.of("failed its self-test: " + problem.cause());
+        }
+        if (!slot.trusted()) {
+            return Optional.of("has a token that is not trusted for this chip");
+        }
+        if (validation == null) {
+            return Optional.empty();
+        }
+        if (!slot.device().kind().decides()
+                && (validation.avoid().contains(slot.key()) || validation.trialCrashes() >= Task.MAX_CRASHES)) {
+            return Optional.of("is " + slot.device().kind().word() + " and grants no level");
+        }
+        if (validation.avoid().contains(slot.key())) {
+            return Optional.of("has had its try");
+        }
+        return validation.memoryBytes() > Fleet.memory(slot.device())
+                ? Optional.of("has " + mebibytes(slot.device().memoryBytes()) + ", and the weights need "
+                        + mebibytes(validation.memoryBytes()))
+                : Optional.empty();
+    }
+
+    private static String lastTry(Task task) {
+        return task.diagnosis() == null
+                ? ""
+                : ". The last try: " + task.diagnosis().summary();
+    }
+
+    private static String mebibytes(long bytes) {
+        return (bytes >> 20) + " MiB";
+    }
+}

@@ -1,0 +1,287 @@
+package dev.gfxkiln.server.fleet;
+
+import dev.gfxkiln.api.Device;
+import dev.gfxkiln.api.Names;
+import dev.gfxkiln.api.Page;
+import dev.gfxkiln.api.Token;
+import dev.gfxkiln.api.WorkerOffer;
+import dev.gfxkiln.api.WorkerStatus;
+import dev.gfxkiln.diagnosis.Diagnosis;
+import dev.gfxkiln.document.Json;
+import dev.gfxkiln.failure.Failure;
+import dev.gfxkiln.server.auth.Tokens;
+import dev.gfxkiln.server.database.Notifications;
+import dev.gfxkiln.server.database.Sql;
+import dev.gfxkiln.server.http.Paging;
+import dev.gfxkiln.server.queue.Claimant;
+import dev.gfxkiln.server.queue.TaskSpec;
+import dev.gfxkiln.server.queue.Tasks;
+import dev.gfxkiln.server.queue.Wakeups;
+import jakarta.inject.Singleton;
+import jakarta.transaction.Transactional;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import org.eclipse.microprofile.config.inject.ConfigProperty;
+import org.jspecify.annotations.Nullable;
+
+/** The workers and their devices, as they last described themselves. */
+@Singleton
+public class Fleet {
+    private static final int MAX_DEVICES = 256;
+
+    private final Sql sql;
+    private final Tasks tasks;
+    private final Wakeups wakeups;
+    private final Notifications notifications;
+    private final boolean revalidate;
+
+    Fleet(
+            Sql sql,
+            Tasks tasks,
+            Wakeups wakeups,
+            Notifications notifications,
+            @ConfigProperty(name = "gfxkiln.revalidate-on-new-driver", defaultValue = "false") boolean revalidate) {
+        this.sql = sql;
+        this.tasks = tasks;
+        this.wakeups = wakeups;
+        this.notifications = notifications;
+        this.revalidate = revalidate;
+    }
+
+    /** Records a worker's offer. An unchanged one only shows that the worker is alive. */
+    @Transactional
+    WorkerStatus register(String name, Token token, WorkerOffer offer) {
+        String json = Json.write(offer);
+        if (sql.update(
+                        "UPDATE worker SET seen = now() WHERE name = ? AND token = ? AND offer = ? AND online",
+                        name,
+                        token.name(),
+                        json)
+                > 0) {
+            return get(name);
+        }
+        if (offer.devices().size() > MAX_DEVICES
+                || offer.devices().stream().map(Device::id).distinct().count()
+                        < offer.devices().size()) {
+            throw Failure.badInput("A worker has at most " + MAX_DEVICES + " devices, each with an id of its own.");
+        }
+        int written = sql.update(
+                """
+                INSERT INTO worker (name, token, offer, compiles, imports, discovering, memory_bytes, online, seen)
+                VALUES (?, ?, ?, ?, ?, ?, ?, true, now())
+                ON CONFLICT (name) DO UPDATE SET token = excluded.token, offer = excluded.offer, compiles = excluded.compiles,
+                    imports = excluded.imports, discovering = excluded.discovering, memory_bytes = excluded.memory_bytes,
+                    online = true, seen = now()
+                WHERE worker.token = excluded.token OR NOT worker.online\
+                """,
+                Names.require("worker", name),
+                token.name(),
+                json,
+                offer.slots() > 0,
+                offer.imports(),
+                offer.discovering(),
+                offer.memoryBytes());
+        if (written == 0) {
+            throw Failure.conflict("A worker named " + name + " is online under another token. Choose another --name.");
+        }
+        sql.update(
+                "UPDATE device SET present = false WHERE worker = ? AND key <> ALL (?)",
+                name,
+                offer.devices().stream().map(device -> key(name, device.id())).toList());
+        offer.devices().forEach(device -> enrol(name, token, device));
+        changed(name);
+        return get(name);
+    }
+
+    public WorkerStatus get(String name) {
+        return where("name = ?", name).stream()
+                .findFirst()
+                .orElseThrow(() -> Failure.notFound("No worker is named '" + name + "'."));
+    }
+
+    public Page<WorkerStatus> list(Paging paging) {
+        return paging.page(
+                where("name > ? ORDER BY name LIMIT ?", paging.after(), paging.fetch()),
+                WorkerStatus::name,
+                worker -> worker);
+    }
+
+    /** A draining worker finishes what it has and gets nothing more. */
+    @Transactional
+    public WorkerStatus drain(String name, boolean draining) {
+        sql.update("UPDATE worker SET draining = ? WHERE name = ?", draining, name);
+        changed(name);
+        return get(name);
+    }
+
+    /** @param reason null releases the device */
+    @Transactional
+    public WorkerStatus quarantine(String name, String deviceId, @Nullable String reason) {
+        if (sql.update("UPDATE device SET quarantine = ? WHERE key = ?", reason, key(name, deviceId)) == 0) {
+            throw Failure.notFound(
+                    "The worker '" + name + "' has no device '" + deviceId + "'. `gfxkiln fleet list` shows them.");
+        }
+        changed(name);
+        return get(name);
+    }
+
+    @Transactional
+    void leave(String name, Token token) {
+        if (sql.update("UPDATE worker SET online = false WHERE name = ? AND token = ?", name, token.name()) > 0) {
+            wakeups.heldInRunningBuilds();
+        }
+    }
+
+    @Transactional
+    void markSilentOffline(Duration silence) {
+        if (sql.update(
+                        "UPDATE worker SET online = false WHERE online AND seen < now() - ? * interval '1 second'",
+                        silence.toSeconds())
+                > 0) {
+            wakeups.heldInRunningBuilds();
+        }
+    }
+
+    /** What this worker may take now, for one of its devices or for none; empty while it may take nothing. */
+    Optional<Claimant> claimant(String name, Token token, @Nullable String deviceId) {
+        WorkerStatus worker = where("name = ? AND token = ?", name, token.name()).stream()
+                .findFirst()
+                .orElseThrow(
+                        () -> Failure.notFound("No worker named '" + name + "' has sent its offer with this token."));
+        if (worker.draining() || !worker.online()) {
+            return Optional.empty();
+        }
+        if (deviceId == null) {
+            List<String> queues = worker.offer().imports()
+                    ? List.of(TaskSpec.COMPILE_QUEUE, TaskSpec.IMPORT_QUEUE)
+                    : List.of(TaskSpec.COMPILE_QUEUE);
+            return Optional.of(new Claimant(
+                    token.name(), name, null, true, queues, worker.offer().memoryBytes()));
+        }
+        return worker.devices().stream()
+                .filter(slot -> slot.device().id().equals(deviceId) && slot.usable())
+                .findFirst()
+                .map(slot -> new Claimant(
+                        token.name(),
+                        name,
+                        slot.key(),
+                        slot.device().kind().decides(),
+                        queuesOf(slot.device()),
+                        memory(slot.device())));
+    }
+
+    /** A device as it was registered, provided that the token may speak for its chip. */
+    Device trustedDevice(String key, Token token) {
+        return sql.first(
+                        "SELECT description FROM device WHERE key = ?",
+                        row -> Json.read(row.getString(1), Device.class),
+                        key)
+                .filter(device -> trusts(token, device))
+                .orElseThrow(() -> new Failure(
+                        Failure.Kind.FORBIDDEN,
+                        "The token '" + token.name() + "' is not trusted for the chip of " + key + "."));
+    }
+
+    static long memory(Device device) {
+        return device.memoryBytes() > 0 ? device.memoryBytes() : Long.MAX_VALUE;
+    }
+
+    static WorkerStatus.Slot slot(ResultSet row) throws SQLException {
+        return new WorkerStatus.Slot(
+                row.getString("key"),
+                Json.read(row.getString("description"), Device.class),
+                row.getBoolean("trusted"),
+                row.getString("quarantine"));
+    }
+
+    private void enrol(String worker, Token token, Device device) {
+        String key = key(worker, device.id());
+        Optional<WorkerStatus.Slot> before = sql.first("SELECT * FROM device WHERE key = ?", Fleet::slot, key);
+        boolean wasWorking =
+                before.filter(slot -> slot.device().problem() == null).isPresent()
+                        && sql.exists("SELECT 1 FROM device WHERE key = ? AND present", key);
+        Diagnosis problem = device.problem();
+        String quarantine =
+                wasWorking && problem != null ? "It failed its self-test after a crash: " + problem.summary() : null;
+        boolean trusted = trusts(token, device);
+        sql.update("""
+                    INSERT INTO device (key, worker, description, present, trusted) VALUES (?, ?, ?, true, ?)
+                    ON CONFLICT (key) DO UPDATE SET description = excluded.description, present = true, trusted = excluded.trusted,
+                        quarantine = coalesce(device.quarantine, ?)\
+                    """, key, worker, Json.write(device), trusted, quarantine);
+        String driver = device.driverVersion();
+        boolean newDriver = before.filter(slot -> slot.device().problem() == null
+                        && Objects.equals(slot.device().driverVersion(), driver))
+                .isEmpty();
+        if (revalidate
+                && driver != null
+                && newDriver
+                && trusted
+                && problem == null
+                && device.kind().decides()) {
+            List<String> onOtherDrivers = sql.list("SELECT * FROM device", Fleet::slot).stream()
+                    .filter(slot -> !driver.equals(slot.device().driverVersion()))
+                    .map(WorkerStatus.Slot::key)
+                    .toList();
+            tasks.validateAgainOn(driver, queuesOf(device), onOtherDrivers);
+        }
+    }
+
+    private void changed(String name) {
+        List<WorkerStatus.Slot> usable =
+                get(name).devices().stream().filter(WorkerStatus.Slot::usable).toList();
+        wakeups.heldFor(sql.strings("SELECT DISTINCT device_queue FROM target WHERE state = 'HELD'").stream()
+                .filter(queue -> usable.stream().anyMatch(slot -> Capacity.fits(slot.device(), queue)))
+                .toList());
+        wakeups.heldInRunningBuilds();
+        notifications.publish(Tasks.COMPILE_TOPIC);
+        notifications.publish(Tasks.DEVICE_TOPIC);
+    }
+
+    private List<String> queuesOf(Device device) {
+        return tasks.deviceQueues().stream()
+                .filter(queue -> Capacity.fits(device, queue))
+                .toList();
+    }
+
+    /** Trust is by processor, so a token for gfx90a covers it with any features. */
+    private static boolean trusts(Token token, Device device) {
+        return token.chips().stream()
+                .anyMatch(chip -> chip.equals(Tokens.EVERY_CHIP) || (device.chip() + ":").startsWith(chip + ":"));
+    }
+
+    private static String key(String worker, String deviceId) {
+        return worker + "/" + deviceId;
+    }
+
+    private List<WorkerStatus> where(String condition, Object... parameters) {
+        record Row(String name, boolean online, boolean draining, Instant seen, WorkerOffer offer) {}
+        return sql
+                .list(
+                        "SELECT name, online, draining, seen, offer FROM worker WHERE " + condition,
+                        row -> new Row(
+                                row.getString(1),
+                                row.getBoolean(2),
+                                row.getBoolean(3),
+                                row.getTimestamp(4).toInstant(),
+                                Json.read(row.getString(5), WorkerOffer.class)),
+                        parameters)
+                .stream()
+                .map(row -> new WorkerStatus(
+                        row.name(),
+                        row.online(),
+                        row.draining(),
+                        row.seen(),
+                        row.offer(),
+                        sql.list(
+                                "SELECT * FROM device WHERE worker = ? AND present ORDER BY key",
+                                Fleet::slot,
+                                row.name())))
+                .toList();
+    }
+}

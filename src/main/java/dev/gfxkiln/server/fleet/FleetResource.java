@@ -1,0 +1,105 @@
+package dev.gfxkiln.server.fleet;
+
+import dev.gfxkiln.api.Page;
+import dev.gfxkiln.api.Role;
+import dev.gfxkiln.api.WorkerStatus;
+import dev.gfxkiln.chip.Chip;
+import dev.gfxkiln.chip.ChipCatalog;
+import dev.gfxkiln.server.auth.Audit;
+import dev.gfxkiln.server.auth.Caller;
+import dev.gfxkiln.server.auth.Requires;
+import dev.gfxkiln.server.http.Paging;
+import dev.gfxkiln.server.queue.TaskSpec;
+import dev.gfxkiln.server.queue.Tasks;
+import jakarta.transaction.Transactional;
+import jakarta.ws.rs.DELETE;
+import jakarta.ws.rs.DefaultValue;
+import jakarta.ws.rs.GET;
+import jakarta.ws.rs.PUT;
+import jakarta.ws.rs.Path;
+import jakarta.ws.rs.PathParam;
+import jakarta.ws.rs.QueryParam;
+import java.util.List;
+import org.eclipse.microprofile.openapi.annotations.Operation;
+import org.jspecify.annotations.Nullable;
+
+/** The fleet as operators and autoscalers see it. */
+@Path("/api/v1")
+@Requires(Role.ADMIN)
+public class FleetResource {
+    private final Fleet fleet;
+    private final Tasks tasks;
+    private final Audit audit;
+    private final Caller caller;
+
+    FleetResource(Fleet fleet, Tasks tasks, Audit audit, Caller caller) {
+        this.fleet = fleet;
+        this.tasks = tasks;
+        this.audit = audit;
+        this.caller = caller;
+    }
+
+    public record Depth(long depth) {}
+
+    @GET
+    @Path("/workers")
+    @Requires(Role.READ)
+    @Operation(summary = "List the workers and their devices")
+    public Page<WorkerStatus> list(
+            @QueryParam("cursor") @Nullable String cursor, @QueryParam("limit") @DefaultValue("50") int limit) {
+        return fleet.list(new Paging(cursor, limit));
+    }
+
+    @GET
+    @Path("/queue/depth")
+    @Requires({Role.READ, Role.WORKER})
+    @Operation(
+            summary = "Count the tasks that wait or run: validations for a chip or, with no chip, all that need no"
+                    + " device")
+    public Depth depth(@QueryParam("chip") @Nullable String chip) {
+        if (chip == null) {
+            return new Depth(tasks.depth(List.of(TaskSpec.COMPILE_QUEUE, TaskSpec.IMPORT_QUEUE)));
+        }
+        Chip pool = ChipCatalog.standard().parse(chip);
+        return new Depth(tasks.depth(tasks.deviceQueues().stream()
+                .filter(queue -> Capacity.serves(pool, ChipCatalog.standard().parse(queue)))
+                .toList()));
+    }
+
+    @PUT
+    @Path("/workers/{name}/drain")
+    @Transactional
+    @Operation(summary = "Let a worker finish what it has, and give it nothing more")
+    public WorkerStatus drain(@PathParam("name") String name) {
+        audit.record(caller.name(), "worker.drain", name);
+        return fleet.drain(name, true);
+    }
+
+    @DELETE
+    @Path("/workers/{name}/drain")
+    @Transactional
+    @Operation(summary = "Give a drained worker tasks again")
+    public WorkerStatus resume(@PathParam("name") String name) {
+        audit.record(caller.name(), "worker.resume", name);
+        return fleet.drain(name, false);
+    }
+
+    @PUT
+    @Path("/workers/{name}/quarantine")
+    @Transactional
+    @Operation(summary = "Give a device no more tasks")
+    public WorkerStatus quarantine(
+            @PathParam("name") String name, @QueryParam("device") @DefaultValue("") String device) {
+        audit.record(caller.name(), "device.quarantine", name + "/" + device);
+        return fleet.quarantine(name, device, "Quarantined by " + caller.name() + ".");
+    }
+
+    @DELETE
+    @Path("/workers/{name}/quarantine")
+    @Transactional
+    @Operation(summary = "Release a device from quarantine")
+    public WorkerStatus release(@PathParam("name") String name, @QueryParam("device") @DefaultValue("") String device) {
+        audit.record(caller.name(), "device.release", name + "/" + device);
+        return fleet.quarantine(name, device, null);
+    }
+}

@@ -1,0 +1,67 @@
+package dev.gfxkiln.server.queue;
+
+import dev.gfxkiln.api.Job;
+import dev.gfxkiln.blob.Blob;
+import dev.gfxkiln.chip.Chip;
+import dev.gfxkiln.chip.ChipCatalog;
+import dev.gfxkiln.diagnosis.Diagnosis;
+import dev.gfxkiln.diagnosis.JobFailed;
+import dev.gfxkiln.diagnosis.Owner;
+import dev.gfxkiln.failure.Failure;
+import dev.gfxkiln.server.storage.Blobs;
+import dev.gfxkiln.server.storage.Spool;
+import dev.gfxkiln.vmfb.Vmfb;
+import jakarta.inject.Singleton;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Optional;
+
+/** Reads every compiler output on the server, so that {@code inspected} never rests on a worker's word. */
+@Singleton
+class Inspector {
+    private final Blobs blobs;
+
+    Inspector(Blobs blobs) {
+        this.blobs = blobs;
+    }
+
+    /** Labels the stored object with its chip, and returns what it holds. Throws {@link JobFailed} if it is not what was asked for. */
+    Vmfb inspect(Job.Compile job, Blob output) {
+        Chip chip = ChipCatalog.standard().parse(job.chip());
+        try (Spool.Copy copy = blobs.copy(output)) {
+            Vmfb vmfb = read(copy.path());
+            Optional<String> wrong = vmfb.notBuiltFor(chip);
+            if (wrong.isPresent()) {
+                throw new JobFailed(Diagnosis.of(
+                        "wrong-target",
+                        Owner.MODEL,
+                        "The compiler's output is not for " + chip.id() + ": " + wrong.get(),
+                        "A target named inside the model wins over the flags. Remove hal.device.targets and any"
+                                + " #hal.device.target from the source."));
+            }
+            blobs.put(
+                    copy,
+                    Map.of(
+                            "chip", chip.withoutCard().id(),
+                            "backend", chip.backend().word(),
+                            "toolchain", job.toolchain().version()));
+            return vmfb;
+        } catch (IOException e) {
+            throw new Failure(
+                    Failure.Kind.UNAVAILABLE, "The server could not read the vmfb back: " + e.getMessage(), e);
+        }
+    }
+
+    private static Vmfb read(Path file) throws IOException {
+        try {
+            return Vmfb.read(file);
+        } catch (Failure e) {
+            throw new JobFailed(Diagnosis.of(
+                    "unreadable-output",
+                    Owner.COMPILER,
+                    e.message().replace(file.toString(), "The compiler's output"),
+                    "Remove any flag that changes the output's format, or try another toolchain."));
+        }
+    }
+}

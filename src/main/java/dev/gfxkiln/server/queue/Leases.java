@@ -1,0 +1,108 @@
+package dev.gfxkiln.server.queue;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.gfxkiln.api.Job;
+import dev.gfxkiln.api.Lease;
+import dev.gfxkiln.document.Json;
+import dev.gfxkiln.failure.Failure;
+import dev.gfxkiln.server.database.Notifications;
+import dev.gfxkiln.server.database.Sql;
+import jakarta.inject.Singleton;
+import jakarta.transaction.Transactional;
+import java.time.Duration;
+import java.util.Optional;
+import org.eclipse.microprofile.config.inject.ConfigProperty;
+
+/** Hands tasks to workers, and fences off those who have lost them. All times are the database's. */
+@Singleton
+public class Leases {
+    /** A task that failed on a worker waits three seconds for another before it goes back to the same one. */
+    private static final String CLAIM = """
+        WITH claimed AS (
+            UPDATE task
+            SET state = 'RUNNING', lease = nextval('lease'), lease_expires = now() + ? * interval '1 second',
+                worker = ?, device = ?, started_at = now()
+            WHERE id = (
+                SELECT head.id
+                FROM unnest(?) AS offered (queue), LATERAL (
+                    SELECT id, priority, turn FROM task
+                    WHERE state = 'QUEUED' AND queue = offered.queue AND memory_bytes <= ? AND trial_crashes < ?
+                        AND (? <> ALL (avoid) OR kind <> 'VALIDATE' AND queued_at < now() - interval '3 seconds')
+                    ORDER BY priority DESC, turn, id
+                    LIMIT 1
+                    FOR NO KEY UPDATE SKIP LOCKED) AS head
+                WHERE NOT EXISTS (SELECT 1 FROM task WHERE state = 'RUNNING' AND device = ?)
+                ORDER BY head.priority DESC, head.turn, head.id
+                LIMIT 1)
+            RETURNING id, lease, worker, device, build_id, job),
+        recorded AS (
+            INSERT INTO attempt (id, task_id, token, worker, device) SELECT lease, id, ?, worker, device FROM claimed)
+        SELECT lease, id, build_id, job FROM claimed\
+        """;
+
+    private final Sql sql;
+    private final Wakeups wakeups;
+    private final Notifications notifications;
+    private final int seconds;
+
+    Leases(
+            Sql sql,
+            Wakeups wakeups,
+            Notifications notifications,
+            @ConfigProperty(name = "gfxkiln.lease-seconds", defaultValue = "15") int seconds) {
+        this.sql = sql;
+        this.wakeups = wakeups;
+        this.notifications = notifications;
+        this.seconds = seconds;
+    }
+
+    public Duration duration() {
+        return Duration.ofSeconds(seconds);
+    }
+
+    @Transactional
+    public Optional<Lease> claim(Claimant claimant) {
+        Optional<Lease> lease = sql.first(
+                CLAIM,
+                row -> new Lease(
+                        row.getLong(1),
+                        row.getLong(2),
+                        row.getString(3),
+                        seconds,
+                        Json.read(row.getString(4), Job.class)),
+                seconds,
+                claimant.worker(),
+                claimant.device(),
+                claimant.queues(),
+                claimant.memoryBytes(),
+                claimant.decides() ? Integer.MAX_VALUE : Task.MAX_CRASHES,
+                requireNonNullElse(claimant.device(), claimant.worker()),
+                claimant.device(),
+                claimant.token());
+        if (lease.isPresent()) {
+            wakeups.task(lease.get().taskId());
+            if (claimant.queues().size() > 1) {
+                // The heads of the other queues were locked for a moment, and another worker may have skipped them.
+                notifications.publish(Tasks.topic(claimant.queues().get(0)));
+            }
+        }
+        return lease;
+    }
+
+    /** Extends a lease, and returns its task with the row locked until the transaction ends. Fails if the lease is lost. */
+    @Transactional
+    public Task renew(long lease, String token) {
+        return sql.first(
+                        "UPDATE task SET lease_expires = now() + ? * interval '1 second' WHERE id = (SELECT task_id"
+                                + " FROM attempt WHERE id = ? AND token = ?) AND lease = ? AND state ="
+                                + " 'RUNNING' RETURNING " + Task.COLUMNS,
+                        Task::read,
+                        seconds,
+                        lease,
+                        token,
+                        lease)
+                .orElseThrow(() -> Failure.conflict("This token does not hold lease " + lease
+                        + ": it ended, expired or was cancelled. Stop its job."));
+    }
+}

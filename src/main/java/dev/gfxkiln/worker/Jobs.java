@@ -1,0 +1,42 @@
+package dev.gfxkiln.worker;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.gfxkiln.api.Device;
+import dev.gfxkiln.api.Job;
+import dev.gfxkiln.api.JobResult;
+import dev.gfxkiln.bisect.Bisector;
+import dev.gfxkiln.iree.Compiler;
+import dev.gfxkiln.iree.JobContext;
+import dev.gfxkiln.iree.ToolchainCache;
+import dev.gfxkiln.validation.References;
+import dev.gfxkiln.validation.RunSettings;
+import dev.gfxkiln.validation.Validator;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/** Runs each kind of job. */
+final class Jobs {
+    private final Compiler compiler;
+    private final References references;
+    private final Validator validator;
+
+    Jobs(ToolchainCache toolchains, RunSettings runs, String worker) {
+        compiler = new Compiler(toolchains, runs.sandbox());
+        references = new References(toolchains, runs);
+        validator = new Validator(toolchains, runs, worker);
+    }
+
+    JobResult run(Job job, @Nullable Device device, JobContext context) throws IOException, InterruptedException {
+        if (job instanceof Job.Compile compile) {
+            return compiler.compile(compile, context);
+        }
+        if (job instanceof Job.Reference reference) {
+            return references.run(reference, context);
+        }
+        if (job instanceof Job.Validate validate) {
+            return new JobResult.Validated(validator.validate(validate, requireNonNull(device), context));
+        }
+        return new Bisector(compiler).run((Job.Bisect) job, context);
+    }
+}

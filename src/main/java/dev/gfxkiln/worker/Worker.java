@@ -1,0 +1,314 @@
+package dev.gfxkiln.worker;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.gfxkiln.api.ApiClient;
+import dev.gfxkiln.api.Device;
+import dev.gfxkiln.api.Evidence;
+import dev.gfxkiln.api.JobResult;
+import dev.gfxkiln.api.Lease;
+import dev.gfxkiln.api.Names;
+import dev.gfxkiln.api.WorkerOffer;
+import dev.gfxkiln.diagnosis.Diagnosis;
+import dev.gfxkiln.diagnosis.Owner;
+import dev.gfxkiln.failure.Failure;
+import dev.gfxkiln.iree.Folders;
+import dev.gfxkiln.iree.Toolchain;
+import dev.gfxkiln.iree.ToolchainCache;
+import dev.gfxkiln.validation.Devices;
+import dev.gfxkiln.validation.RunSettings;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.FileTime;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Leases tasks over HTTP and runs them: several that need no device at once, and one at a time on each device. */
+public final class Worker {
+    private static final long OFFER_PERIOD_MILLIS = 2000;
+    private static final Duration CALL_TIMEOUT = Duration.ofSeconds(20);
+
+    /** Finds and self-tests the devices that a worker offers. */
+    @FunctionalInterface
+    public interface Discovery {
+        List<Device> find(Devices devices, Toolchain toolchain, Path scratch) throws IOException, InterruptedException;
+    }
+
+    private final ApiClient api;
+    private final WorkerSettings settings;
+    private final RunSettings runs;
+    private final ToolchainCache toolchains;
+    private final Consumer<String> journal;
+    private final String path;
+    private final Map<String, Device> devices = new java.util.concurrent.ConcurrentSkipListMap<>();
+    private final Set<Thread> busy = ConcurrentHashMap.newKeySet();
+    private final CountDownLatch stopping = new CountDownLatch(1);
+    private volatile boolean discovering;
+
+    public Worker(
+            ApiClient api,
+            WorkerSettings settings,
+            RunSettings runs,
+            ToolchainCache toolchains,
+            Consumer<String> journal) {
+        this.api = api;
+        this.settings = settings;
+        this.runs = runs;
+        this.toolchains = toolchains;
+        this.journal = journal;
+        this.path = "/workers/" + Names.require("--name", settings.name());
+    }
+
+    /**
+     * Works until {@link #stop}, and returns once it has drained. Throws if the server refuses its token or its name.
+     *
+     * @param discovery {@code Devices::discover}, or null to offer no device
+     */
+    public void run(@Nullable Discovery discovery) throws IOException, InterruptedException {
+        Path scratch = Files.createDirectories(settings.folder().resolve("jobs").resolve(settings.name()));
+        try (FileChannel claim = FileChannel.open(
+                scratch.resolveSibling(settings.name() + ".lock"),
+                StandardOpenOption.CREATE,
+                StandardOpenOption.WRITE)) {
+            if (claim.tryLock() == null) {
+                throw Failure.conflict("A worker named " + settings.name() + " already runs from " + settings.folder()
+                        + ". Give this one another --name.");
+            }
+            // What a killed run left.
+            Folders.delete(scratch);
+            Files.createDirectories(scratch);
+            BlobCache blobs = new BlobCache(
+                    settings.folder().resolve("blobs"), api, settings.cacheBytes(), settings.jobTimeLimit());
+            Shift shift =
+                    new Shift(api, settings, blobs, new Jobs(toolchains, runs, settings.name()), scratch, journal);
+            discovering = discovery != null;
+            awaitServer();
+            try {
+                if (settings.slots() > 0) {
+                    spawn("slots", () -> serveSlots(shift));
+                }
+                if (discovery != null) {
+                    spawn(
+                            "discovery",
+                            () -> discover(discovery, new Bench(api, path, toolchains, blobs, runs, scratch), shift));
+                }
+                while (!stopping.await(OFFER_PERIOD_MILLIS, TimeUnit.MILLISECONDS)) {
+                    offer();
+                }
+            } finally {
+                drain();
+            }
+        }
+    }
+
+    /** Takes no more tasks. Those under way get the drain time to finish, and are then given back. */
+    public void stop() {
+        stopping.countDown();
+    }
+
+    private boolean active() {
+        return stopping.getCount() > 0;
+    }
+
+    private void awaitServer() throws InterruptedException {
+        if (!offer()) {
+            journal.accept("Waiting for " + api.url() + ".");
+            while (active() && !offer()) {
+                Thread.sleep(200);
+            }
+        }
+        journal.accept(
+                "Working for " + api.url() + " as " + settings.name() + ", with " + settings.slots() + " slots.");
+    }
+
+    /** Returns whether the server answered. */
+    private synchronized boolean offer() {
+        try {
+            api.withTimeout(CALL_TIMEOUT)
+                    .call(
+                            "PUT",
+                            path + "/offer",
+                            new WorkerOffer(
+                                    settings.slots(),
+                                    settings.imports(),
+                                    runs.sandbox().memoryLimit(),
+                                    runs.sandbox().enabled(),
+                                    System.getProperty("os.name") + " " + System.getProperty("os.arch"),
+                                    discovering,
+                                    List.copyOf(devices.values())));
+            if (settings.healthFile() != null && !discovering) {
+                Files.writeString(settings.healthFile(), "");
+                Files.setLastModifiedTime(settings.healthFile(), FileTime.from(Instant.now()));
+            }
+        } catch (Failure e) {
+            if (!Patience.passes(e)) {
+                throw e;
+            }
+            return false;
+        } catch (IOException e) {
+            journal.accept("Cannot touch the health file: " + e);
+        }
+        return true;
+    }
+
+    private void serveSlots(Shift shift) throws InterruptedException {
+        Semaphore free = new Semaphore(settings.slots());
+        while (active()) {
+            free.acquire();
+            claim(null)
+                    .ifPresentOrElse(
+                            lease -> work(lease, () -> shift.work(lease, null, report -> free.release())),
+                            free::release);
+        }
+    }
+
+    private void discover(Discovery discovery, Bench bench, Shift shift) throws InterruptedException {
+        while (active()) {
+            try {
+                for (Device device : bench.test(discovery::find)) {
+                    devices.put(device.id(), device);
+                    journal.accept("Device " + device.name() + " (" + device.chip() + ", "
+                            + device.kind().word() + "): "
+                            + (device.problem() == null
+                                    ? "offered."
+                                    : "not offered. " + device.problem().summary() + " "
+                                            + device.problem().advice()));
+                }
+                discovering = false;
+                offer();
+                devices.values()
+                        .forEach(device -> spawn("device " + device.id(), () -> serveDevice(device, bench, shift)));
+                return;
+            } catch (IOException | RuntimeException e) {
+                discovering = false;
+                journal.accept("Cannot test the devices: " + e.getMessage() + " Trying again in a minute.");
+                Thread.sleep(TimeUnit.MINUTES.toMillis(1));
+            }
+        }
+    }
+
+    private void serveDevice(Device device, Bench bench, Shift shift) throws InterruptedException {
+        while (active() && requireNonNull(devices.get(device.id())).problem() == null) {
+            Optional<Lease> lease = claim(device.id());
+            if (lease.isPresent()) {
+                AtomicBoolean crashed = new AtomicBoolean();
+                work(
+                                lease.get(),
+                                () -> shift.work(
+                                        lease.get(),
+                                        device,
+                                        report -> crashed.set(report.result() instanceof JobResult.Validated validated
+                                                && validated.evidence().verdict() == Evidence.Verdict.CRASHED)))
+                        .join();
+                if (crashed.get()) {
+                    retest(device, bench);
+                }
+            }
+        }
+    }
+
+    /** The server quarantines a device whose offer turns bad. One that cannot be tested is not trusted either. */
+    private void retest(Device device, Bench bench) throws InterruptedException {
+        Device tested;
+        try {
+            tested = bench.test((prover, toolchain, scratch) -> prover.retest(device, toolchain, scratch));
+        } catch (IOException | RuntimeException e) {
+            tested = device.withProblem(Diagnosis.of(
+                    "self-test-not-run",
+                    Owner.NODE,
+                    "Its self-test could not run: " + e.getMessage(),
+                    "Run `gfxkiln doctor`."));
+        }
+        devices.put(device.id(), tested);
+        journal.accept("Device " + device.name()
+                + (tested.problem() == null
+                        ? " passed its self-test after a crash."
+                        : " failed its self-test after a crash, and is quarantined: "
+                                + tested.problem().summary()));
+        offer();
+    }
+
+    private Optional<Lease> claim(@Nullable String device) throws InterruptedException {
+        if (!active()) {
+            return Optional.empty();
+        }
+        try {
+            return Arrays.stream(api.withTimeout(CALL_TIMEOUT)
+                            .post(path + "/claims", new Lease.Claim(device), Lease[].class))
+                    .findFirst();
+        } catch (Failure e) {
+            // The offer's own loop ends the worker if this is a refusal that will not pass.
+            Thread.sleep(500);
+            return Optional.empty();
+        }
+    }
+
+    private Thread work(Lease lease, Runnable shift) {
+        Thread thread = new Thread(
+                () -> {
+                    try {
+                        shift.run();
+                    } finally {
+                        busy.remove(Thread.currentThread());
+                    }
+                },
+                "task " + lease.taskId());
+        thread.setDaemon(true);
+        busy.add(thread);
+        thread.start();
+        return thread;
+    }
+
+    private void drain() throws InterruptedException {
+        stop();
+        try {
+            api.withTimeout(Duration.ofSeconds(2)).call("DELETE", path + "/offer", null);
+        } catch (Failure e) {
+            journal.accept("Could not say goodbye: " + e.message());
+        }
+        joinBusy(settings.drainTime());
+        busy.forEach(Thread::interrupt);
+        joinBusy(Duration.ofSeconds(4));
+    }
+
+    private void joinBusy(Duration limit) throws InterruptedException {
+        long deadline = System.nanoTime() + limit.toNanos();
+        for (Thread thread : busy) {
+            TimeUnit.NANOSECONDS.timedJoin(thread, deadline - System.nanoTime());
+        }
+    }
+
+    @FunctionalInterface
+    private interface Loop {
+        void run() throws InterruptedException;
+    }
+
+    private static void spawn(String name, Loop loop) {
+        Thread thread = new Thread(
+                () -> {
+                    try {
+                        loop.run();
+                    } catch (InterruptedException e) {
+                        Thread.currentThread().interrupt();
+                    }
+                },
+                name);
+        thread.setDaemon(true);
+        thread.start();
+    }
+}

@@ -1,0 +1,24 @@
+package dev.gfxkiln.worker;
+
+import java.nio.file.Path;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How a worker is set up.
+ *
+ * @param folder where its blobs and its jobs' folders go
+ * @param slots how many tasks that need no device it runs at once
+ * @param jobTimeLimit for one compile, import or validation
+ * @param drainTime how long running jobs may go on once it is told to stop, before they are given back
+ * @param healthFile touched while it is in contact with the server and has finished testing its devices
+ */
+public record WorkerSettings(
+        String name,
+        Path folder,
+        int slots,
+        boolean imports,
+        Duration jobTimeLimit,
+        Duration drainTime,
+        long cacheBytes,
+        @Nullable Path healthFile) {}
