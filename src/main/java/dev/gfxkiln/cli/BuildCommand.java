@@ -74,11 +74,8 @@ final class BuildCommand extends Subcommand {
     @Option(names = "--variant", paramLabel = "NAME", description = "Another build of the same version, such as tuned.")
     private @Nullable String variant;
 
-    @Option(names = "--flag", paramLabel = "FLAG", description = "One more flag for iree-compile.")
-    private List<String> flags = new ArrayList<>();
-
-    @Option(names = "--profile", paramLabel = "PROFILE", description = "A profile's name.")
-    private @Nullable String profile;
+    @Mixin
+    private RequestFlags requestFlags = new RequestFlags();
 
     @Option(names = "--accept", paramLabel = "LEVEL", description = "inspected, loaded (the default) or verified.")
     private String accept = "loaded";
@@ -119,7 +116,10 @@ final class BuildCommand extends Subcommand {
         BlobCache cache = new BlobCache(terminal.home(), progress::note);
         Sources sources = new Sources(
                 file.folder(), cache.digests(), new Hub(terminal::setting, terminal.home(), cache, progress::note));
-        Build build = Submission.send(service, request(file, sources, service), sources.uploads(), progress::note);
+        RequestFlags.Prepared prepared = requestFlags.applyTo(request(file, sources, service), file.folder(), terminal);
+        prepared.notes().forEach(progress::note);
+        prepared.uploads().forEach(sources::add);
+        Build build = Submission.send(service, prepared.request(), sources.uploads(), progress::note);
         progress.note("Build " + build.id() + " of " + Outcome.title(build) + ": "
                 + build.targets().size() + (build.targets().size() == 1 ? " target" : " targets"));
         return waiting.finish(this, terminal, service, progress, build, limit);
@@ -141,9 +141,9 @@ final class BuildCommand extends Subcommand {
                 modelVariant,
                 wantedChips,
                 words(toolchains.isEmpty() ? spec.toolchains() : toolchains),
-                profile == null ? spec.profile() : profile,
+                spec.profile(),
                 null,
-                Stream.concat(spec.flags().stream(), flags.stream()).toList(),
+                spec.flags(),
                 List.of(),
                 content.files(),
                 content.modules(),

@@ -13,6 +13,7 @@ import dev.gfxkiln.blob.Blob;
 import dev.gfxkiln.client.Connection;
 import dev.gfxkiln.client.FetchedBundle;
 import dev.gfxkiln.failure.Failure;
+import dev.gfxkiln.validation.CheckRules;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -214,6 +215,9 @@ public final class Modules {
     }
 
     private ModuleOverride override(Spec.OverrideEntry entry) throws IOException, InterruptedException {
+        if (service.local()) {
+            entry.when().check();
+        }
         return new ModuleOverride(
                 entry.when(),
                 entry.flags(),
@@ -228,7 +232,7 @@ public final class Modules {
     }
 
     private Check check(Spec.CheckEntry entry) throws IOException, InterruptedException {
-        return new Check(
+        Check check = new Check(
                 entry.function(),
                 tensors(entry.inputs()),
                 tensors(entry.expect()),
@@ -236,6 +240,8 @@ public final class Modules {
                 entry.rtol(),
                 entry.repeats(),
                 entry.allowNonFinite());
+        CheckRules.check(check);
+        return check;
     }
 
     private List<TensorValue> tensors(List<String> texts) throws IOException, InterruptedException {

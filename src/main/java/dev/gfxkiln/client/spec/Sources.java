@@ -55,10 +55,8 @@ public final class Sources {
         return found;
     }
 
-    public Blob add(Path file) throws IOException {
-        Found found = local(file);
-        uploads.put(found.blob().sha256(), found);
-        return found.blob();
+    public void add(Blob blob, Path file) {
+        uploads.put(blob.sha256(), new Found(file, blob));
     }
 
     Found nonEmpty(String reference) throws IOException, InterruptedException {
