@@ -17,6 +17,7 @@ import java.net.URLEncoder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -76,6 +77,17 @@ public final class ApiClient {
 
     public <T> Page<T> getPage(String path, Class<T> element) {
         return read(send("GET", path, null), Json.MAPPER.getTypeFactory().constructParametricType(Page.class, element));
+    }
+
+    /** Every page of a listing. */
+    public <T> List<T> getAll(String path, Class<T> element) {
+        List<T> items = new ArrayList<>();
+        for (String cursor = ""; cursor != null; ) {
+            Page<T> page = getPage(path + (path.contains("?") ? "&" : "?") + "cursor=" + encode(cursor), element);
+            items.addAll(page.items());
+            cursor = page.next();
+        }
+        return items;
     }
 
     public <T> T post(String path, @Nullable Object body, Class<T> type) {

@@ -8,6 +8,7 @@ import dev.gfxkiln.api.JobResult;
 import dev.gfxkiln.bisect.Bisector;
 import dev.gfxkiln.iree.Compiler;
 import dev.gfxkiln.iree.JobContext;
+import dev.gfxkiln.iree.OnnxImporter;
 import dev.gfxkiln.iree.ToolchainCache;
 import dev.gfxkiln.validation.References;
 import dev.gfxkiln.validation.RunSettings;
@@ -18,11 +19,13 @@ import org.jspecify.annotations.Nullable;
 /** Runs each kind of job. */
 final class Jobs {
     private final Compiler compiler;
+    private final OnnxImporter importer;
     private final References references;
     private final Validator validator;
 
     Jobs(ToolchainCache toolchains, RunSettings runs, String worker) {
         compiler = new Compiler(toolchains, runs.sandbox());
+        importer = new OnnxImporter(toolchains, runs.sandbox());
         references = new References(toolchains, runs);
         validator = new Validator(toolchains, runs, worker);
     }
@@ -30,6 +33,9 @@ final class Jobs {
     JobResult run(Job job, @Nullable Device device, JobContext context) throws IOException, InterruptedException {
         if (job instanceof Job.Compile compile) {
             return compiler.compile(compile, context);
+        }
+        if (job instanceof Job.Import onnx) {
+            return importer.run(onnx, context);
         }
         if (job instanceof Job.Reference reference) {
             return references.run(reference, context);

@@ -51,7 +51,7 @@ public class Outcomes {
             end(task, TaskState.FAILED, diagnosis, "failed");
         } else {
             boolean again = task.faults() + 1 < MAX_FAULTS
-                    && (!diagnosis.cause().contains("memory") || moveToLargerWorker(task));
+                    && (!diagnosis.cause().equals("host-out-of-memory") || moveToLargerWorker(task));
             sql.update("UPDATE task SET faults = faults + 1, avoid = avoid || worker WHERE id = ?", task.id());
             end(task, again ? TaskState.QUEUED : TaskState.FAILED, diagnosis, "fault");
         }
@@ -127,10 +127,10 @@ public class Outcomes {
 
     private boolean moveToLargerWorker(Task task) {
         return sql.update("""
-                            UPDATE task SET memory_bytes = small.memory_bytes + 1 FROM worker small
-                            WHERE id = ? AND small.name = task.worker AND EXISTS (
-                                SELECT 1 FROM worker WHERE online AND compiles AND memory_bytes > small.memory_bytes)\
-                            """, task.id()) > 0;
+            UPDATE task SET memory_bytes = small.memory_bytes + 1 FROM worker small
+            WHERE id = ? AND small.name = task.worker AND EXISTS (
+                SELECT 1 FROM worker WHERE online AND compiles AND memory_bytes > small.memory_bytes)\
+            """, task.id()) > 0;
     }
 
     private void end(Task task, TaskState state, @Nullable Diagnosis diagnosis, String outcome) {

@@ -14,6 +14,7 @@ import jakarta.inject.Singleton;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Collectors;
 
 /** The queue as those who need work done see it. Every method that changes it must be called in a transaction. */
@@ -159,6 +160,30 @@ public class Tasks {
             WHERE kind = 'VALIDATE' AND state = 'DONE' AND diagnosis IS NULL AND queue = ANY (?) AND driver_version IS DISTINCT FROM ?
                 AND EXISTS (SELECT 1 FROM target WHERE task_id = task.id AND target.state = 'PUBLISHED')\
             """, avoid, REVALIDATION_PRIORITY, queues, driverVersion);
+    }
+
+    /** Queues the task that made a blob, since IREE gives the same bytes again. False when no task made it. */
+    public boolean remake(String sha256) {
+        Optional<Task> maker = sql
+                .list(
+                        "SELECT " + Task.COLUMNS
+                                + " FROM task WHERE kind <> 'VALIDATE' AND result IS NOT NULL AND id IN (SELECT"
+                                + " substr(owner, 6)::bigint FROM blob_reference WHERE sha256 = ? AND owner LIKE"
+                                + " 'task:%')",
+                        Task::read,
+                        sha256)
+                .stream()
+                .filter(task -> names(requireNonNull(task.result()), sha256) && !names(job(task.id()), sha256))
+                .findFirst();
+        maker.ifPresent(task -> {
+            sql.update("UPDATE task SET " + AFRESH + " WHERE id = ? AND state NOT IN ('QUEUED', 'RUNNING')", task.id());
+            notifications.publish(COMPILE_TOPIC);
+        });
+        return maker.isPresent();
+    }
+
+    private static boolean names(Object record, String sha256) {
+        return Blobs.within(record).stream().anyMatch(blob -> blob.sha256().equals(sha256));
     }
 
     public List<String> deviceQueues() {

@@ -1,0 +1,68 @@
+package dev.gfxkiln.cli;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.gfxkiln.api.ApiClient;
+import dev.gfxkiln.api.Bundle;
+import dev.gfxkiln.api.TargetState;
+import dev.gfxkiln.chip.ChipCatalog;
+import dev.gfxkiln.failure.Failure;
+import java.io.PrintStream;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** Names stored bundles on the command line, for the commands that act on them. */
+final class BundleChoice {
+    @Parameters(paramLabel = "NAME:VERSION", description = "The version, or a tag that points to it.")
+    String model = "";
+
+    @Option(names = "--chip", description = "Only the bundles for this chip.")
+    @Nullable
+    String chip;
+
+    @Option(names = "--toolchain", description = "Only the bundles of this IREE release.")
+    @Nullable
+    String toolchain;
+
+    @Option(names = "--variant", description = "Only the bundles of this variant.")
+    @Nullable
+    String variant;
+
+    /** Posts {@code action} to each chosen bundle that is in one of the states, and returns them as they then stand. */
+    List<Bundle> post(Terminal terminal, List<TargetState> states, String action, @Nullable Object body) {
+        String[] halves = model.split(":", 2);
+        if (halves.length < 2) {
+            throw Failure.badInput("Name the version too: " + model + ":VERSION.");
+        }
+        String wantedChip =
+                chip == null ? null : ChipCatalog.standard().parse(chip).id();
+        ApiClient api = Services.connect(terminal);
+        List<Bundle> chosen = api
+                .getAll(
+                        "/bundles?name=" + ApiClient.encode(halves[0]) + "&version=" + ApiClient.encode(halves[1]),
+                        Bundle.class)
+                .stream()
+                .filter(bundle -> wantedChip == null || wantedChip.equals(bundle.chip()))
+                .filter(bundle -> toolchain == null || toolchain.equals(bundle.toolchain()))
+                .filter(bundle -> variant == null || variant.equals(bundle.variant()))
+                .filter(bundle -> states.contains(bundle.state()))
+                .toList();
+        if (chosen.isEmpty()) {
+            throw Failure.notFound("No such bundle of " + model + " is "
+                    + states.stream().map(TargetState::word).collect(joining(" or ")) + ". `gfxkiln list " + halves[0]
+                    + "` shows what there is.");
+        }
+        return chosen.stream()
+                .map(bundle -> api.post("/bundles/" + bundle.id() + "/" + action, body, Bundle.class))
+                .toList();
+    }
+
+    static void describe(List<Bundle> bundles, PrintStream out) {
+        TextTable table = new TextTable("VERSION", "VARIANT", "CHIP", "IREE", "STATE", "LEVEL");
+        bundles.forEach(bundle -> table.row(
+                bundle.version(), bundle.variant(), bundle.chip(), bundle.toolchain(), bundle.state(), bundle.level()));
+        table.print(out);
+    }
+}

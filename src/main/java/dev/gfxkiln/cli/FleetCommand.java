@@ -1,0 +1,106 @@
+package dev.gfxkiln.cli;
+
+import dev.gfxkiln.api.ApiClient;
+import dev.gfxkiln.api.WorkerStatus;
+import dev.gfxkiln.diagnosis.Diagnosis;
+import java.util.List;
+import java.util.Map;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        name = "fleet",
+        mixinStandardHelpOptions = true,
+        description = "Show the workers and their devices, drain a worker, or quarantine a device.",
+        subcommands = {FleetCommand.Show.class, FleetCommand.Drain.class, FleetCommand.Quarantine.class},
+        footer = {
+            "%nExamples:",
+            "  gfxkiln fleet list",
+            "  gfxkiln fleet drain node-7",
+            "  gfxkiln fleet quarantine node-7 GPU-5858 --release"
+        })
+final class FleetCommand {
+    @Command(name = "list", description = "List the workers and their devices.")
+    static final class Show extends Subcommand {
+        @Override
+        int run(Terminal terminal) {
+            List<WorkerStatus> workers = Services.connect(terminal).getAll("/workers", WorkerStatus.class);
+            TextTable table = new TextTable("WORKER", "STATE", "SLOTS", "DEVICE", "CHIP", "KIND", "STANDING");
+            for (WorkerStatus worker : workers) {
+                String state = !worker.online() ? "offline" : worker.draining() ? "draining" : "online";
+                table.row(worker.name(), state, worker.offer().slots(), "", "", "", "");
+                worker.devices()
+                        .forEach(slot -> table.row(
+                                "",
+                                "",
+                                "",
+                                slot.device().id(),
+                                slot.device().chip(),
+                                slot.device().kind(),
+                                standing(slot)));
+            }
+            print(terminal, Map.of("workers", workers), table::print);
+            return 0;
+        }
+
+        private static String standing(WorkerStatus.Slot slot) {
+            Diagnosis problem = slot.device().problem();
+            if (slot.quarantine() != null) {
+                return "quarantined: " + slot.quarantine();
+            }
+            if (problem != null) {
+                return "failed its self-test: " + problem.summary();
+            }
+            return slot.trusted() ? "offered" : "its token is not trusted for this chip";
+        }
+    }
+
+    @Command(name = "drain", description = "Let a worker finish what it has, and give it nothing more.")
+    static final class Drain extends Subcommand {
+        @Parameters(paramLabel = "WORKER")
+        String worker = "";
+
+        @Option(names = "--resume", description = "Give it tasks again.")
+        boolean resume;
+
+        @Override
+        int run(Terminal terminal) {
+            Services.connect(terminal)
+                    .call(resume ? "DELETE" : "PUT", "/workers/" + ApiClient.encode(worker) + "/drain", null);
+            print(
+                    terminal,
+                    Map.of("worker", worker, "draining", !resume),
+                    out -> out.println(worker + (resume ? " takes tasks again." : " takes no more tasks.")));
+            return 0;
+        }
+    }
+
+    @Command(name = "quarantine", description = "Give a device no more tasks.")
+    static final class Quarantine extends Subcommand {
+        @Parameters(index = "0", paramLabel = "WORKER")
+        String worker = "";
+
+        @Parameters(index = "1", paramLabel = "DEVICE")
+        String device = "";
+
+        @Option(
+                names = "--release",
+                description = "End its quarantine. One that failed its self-test also needs its worker restarted.")
+        boolean release;
+
+        @Override
+        int run(Terminal terminal) {
+            Services.connect(terminal)
+                    .call(
+                            release ? "DELETE" : "PUT",
+                            "/workers/" + ApiClient.encode(worker) + "/quarantine?device=" + ApiClient.encode(device),
+                            null);
+            print(
+                    terminal,
+                    Map.of("worker", worker, "device", device, "quarantined", !release),
+                    out -> out.println(device + (release ? " is released." : " is quarantined.")));
+            return 0;
+        }
+    }
+}

@@ -1,0 +1,177 @@
+package dev.gfxkiln.server.lifecycle;
+
+import dev.gfxkiln.api.Collected;
+import dev.gfxkiln.blob.Blob;
+import dev.gfxkiln.server.artifact.BundleEntity;
+import dev.gfxkiln.server.artifact.Mirror;
+import dev.gfxkiln.server.artifact.Models;
+import dev.gfxkiln.server.database.Loops;
+import dev.gfxkiln.server.database.Sql;
+import dev.gfxkiln.server.queue.Tasks;
+import dev.gfxkiln.server.storage.Blobs;
+import dev.gfxkiln.server.storage.ObjectStore;
+import io.quarkus.runtime.StartupEvent;
+import jakarta.enterprise.event.Observes;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.eclipse.microprofile.config.inject.ConfigProperty;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Removes, in this order, versions past retention, tasks that no target uses, and blobs that nothing retains. Each removal
+ * locks what it removes and then looks again, so it loses every race with a build that needs it.
+ */
+@Singleton
+public class Collector {
+    private static final String EXPIRED_VERSION = """
+        NOT pinned AND used < now() - ? * interval '1 day'
+        AND NOT EXISTS (SELECT 1 FROM tag WHERE tag.name = model_version.name AND tag.version = model_version.version)
+        AND NOT EXISTS (
+            SELECT 1 FROM build WHERE build.name = model_version.name AND build.version = model_version.version AND state = 'RUNNING')\
+        """;
+
+    /** A rejection is kept for good, so that waiting does not launder it. */
+    private static final String IDLE_TASK = """
+        state IN ('DONE', 'FAILED', 'CANCELLED') AND finished_at < now() - ? * interval '1 day'
+        AND NOT (kind = 'VALIDATE' AND state = 'DONE' AND diagnosis IS NOT NULL)
+        AND NOT (kind = 'BISECT' AND EXISTS (SELECT 1 FROM build WHERE build.id = task.build_id))
+        AND NOT EXISTS (SELECT 1 FROM target WHERE import_task = task.id)
+        AND NOT EXISTS (SELECT 1 FROM target WHERE compile_task = task.id)
+        AND NOT EXISTS (SELECT 1 FROM target WHERE reference_task = task.id)
+        AND NOT EXISTS (SELECT 1 FROM target WHERE validate_task = task.id)\
+        """;
+
+    /** The day's grace covers a blob between its upload and the request that names it. */
+    private static final String LOOSE_BLOB =
+            "used < now() - interval '1 day' AND NOT EXISTS (SELECT 1 FROM blob_reference WHERE blob_reference.sha256"
+                    + " = blob.sha256)";
+
+    private static final int BATCH = 500;
+
+    private final Sql sql;
+    private final Models models;
+    private final Tasks tasks;
+    private final Mirror mirror;
+    private final ObjectStore store;
+    private final Optional<Integer> retentionDays;
+
+    Collector(
+            Sql sql,
+            Models models,
+            Tasks tasks,
+            Mirror mirror,
+            ObjectStore store,
+            @ConfigProperty(name = "gfxkiln.retention-days") Optional<Integer> retentionDays) {
+        this.sql = sql;
+        this.models = models;
+        this.tasks = tasks;
+        this.mirror = mirror;
+        this.store = store;
+        this.retentionDays = retentionDays;
+    }
+
+    void start(@Observes StartupEvent event, Loops loops) {
+        loops.start("collector", Duration.ofHours(1), () -> {
+            collect(null, false);
+            return false;
+        });
+    }
+
+    private record Version(String name, String version) {}
+
+    /** @param days in place of the configured retention; with neither, versions and tasks are kept for good */
+    Collected collect(@Nullable Integer days, boolean dryRun) {
+        Optional<Integer> retention = Optional.ofNullable(days).or(() -> retentionDays);
+        List<String> versions = new ArrayList<>();
+        long removedTasks = 0;
+        if (retention.isPresent()) {
+            int age = retention.get();
+            for (Version version : sql.list(
+                    "SELECT name, version FROM model_version WHERE " + EXPIRED_VERSION + " ORDER BY used",
+                    row -> new Version(row.getString(1), row.getString(2)),
+                    age)) {
+                if (dryRun || sql.transaction(() -> remove(version, age))) {
+                    versions.add(version.name() + ":" + version.version());
+                }
+            }
+            removedTasks = dryRun ? sql.number("SELECT count(*) FROM task WHERE " + IDLE_TASK, age) : removeTasks(age);
+        }
+        long blobs = 0;
+        long bytes = 0;
+        for (Blob blob : sql.list(
+                "SELECT sha256, size FROM blob WHERE " + LOOSE_BLOB,
+                row -> new Blob("loose", row.getString(1), row.getLong(2)))) {
+            if (dryRun || sql.transaction(() -> remove(blob))) {
+                blobs++;
+                bytes += blob.size();
+            }
+        }
+        return new Collected(dryRun, versions, removedTasks, blobs, bytes);
+    }
+
+    private boolean remove(Version expired, int days) {
+        String name = expired.name();
+        String version = expired.version();
+        models.lock(name);
+        if (!sql.exists(
+                "SELECT 1 FROM model_version WHERE name = ? AND version = ? AND " + EXPIRED_VERSION,
+                name,
+                version,
+                days)) {
+            return false;
+        }
+        BundleEntity.<BundleEntity>list("name = ?1 and version = ?2", name, version)
+                .forEach(mirror::remove);
+        List<Long> awaited = sql.list(
+                "SELECT DISTINCT task_id FROM target JOIN build ON build.id = build_id WHERE name = ? AND version = ?"
+                        + " AND task_id IS NOT NULL ORDER BY 1",
+                row -> row.getLong(1),
+                name,
+                version);
+        for (String table : List.of("build", "bundle")) {
+            sql.update(
+                    "WITH gone AS (DELETE FROM " + table + " WHERE name = ? AND version = ? RETURNING id)"
+                            + " DELETE FROM blob_reference WHERE owner IN (SELECT '" + table + ":' || id FROM gone)",
+                    name,
+                    version);
+        }
+        sql.update("DELETE FROM model_version WHERE name = ? AND version = ?", name, version);
+        sql.update(
+                "DELETE FROM model WHERE name = ? AND NOT EXISTS (SELECT 1 FROM model_version WHERE name = model.name)",
+                name);
+        awaited.forEach(tasks::cancelIfUnwanted);
+        return true;
+    }
+
+    private long removeTasks(int days) {
+        long removed = 0;
+        long batch;
+        do {
+            batch = sql.transaction(() -> {
+                List<String> locked = sql.strings(
+                        "SELECT id FROM task WHERE " + IDLE_TASK + " LIMIT ? FOR UPDATE SKIP LOCKED", days, BATCH);
+                return sql.number(
+                        "WITH gone AS (DELETE FROM task WHERE id = ANY (?::bigint[]) AND " + IDLE_TASK
+                                + " RETURNING id), released AS (DELETE FROM blob_reference WHERE owner IN (SELECT"
+                                + " 'task:' || id FROM gone)) SELECT count(*) FROM gone",
+                        locked,
+                        days);
+            });
+            removed += batch;
+        } while (batch > 0);
+        return removed;
+    }
+
+    /** The object goes while the row is locked. A crash between the two leaves a row without bytes, which counts as missing. */
+    private boolean remove(Blob blob) {
+        sql.update("SELECT 1 FROM blob WHERE sha256 = ? FOR UPDATE", blob.sha256());
+        boolean loose = sql.update("DELETE FROM blob WHERE sha256 = ? AND " + LOOSE_BLOB, blob.sha256()) > 0;
+        if (loose) {
+            store.delete(Blobs.key(blob.sha256()));
+        }
+        return loose;
+    }
+}
