@@ -367,7 +367,7 @@ rules:
       - failed to serialize executable
       - failed to translate the MLIR LLVM dialect
       - failed to translate executables
-    summary: The compiler could not generate a kernel[ for {op}].
+    summary: "The compiler could not generate a kernel[ for {op}][: {firstError}]."
     advice: >-
       `gfxkiln bisect` looks for flags to drop and toolchains that work. `gfxkiln reproducer` gives what IREE's
       maintainers need for a bug report.
@@ -471,40 +471,14 @@ rules:
   - cause: code-object-refused
     owner: compiler
     when: [chips-fit]
-    phrases:
-      - hipErrorNoBinaryForGpu
-      - hipErrorSharedObjectInitFailed
-      - hipErrorInvalidImage
-      - hipErrorInvalidKernelFile
-      - hipErrorInvalidDeviceFunction
-      - no kernel image is available for execution
-      - shared object initialization failed
-      - "HIP error: invalid device function"
-      - HSA_STATUS_ERROR_INVALID_ISA
-      - HSA_STATUS_ERROR_INVALID_CODE_OBJECT
-      - CUDA_ERROR_NO_BINARY_FOR_GPU
-      - CUDA_ERROR_INVALID_PTX
-      - CUDA_ERROR_INVALID_IMAGE
+    phrasesOf: wrong-chip
     summary: The driver refused code for {artifactChip} on {deviceChip}, though the chips fit.
     advice: >-
       Ignore "mismatched target chip?". The usual cause is a symbol that the compiler left unresolved, which a run with
       AMD_LOG_LEVEL=1 names: try another toolchain. Also check that ROCm is new enough, and HSA_OVERRIDE_GFX_VERSION unset.
   - cause: code-object-not-loaded
     owner: mismatch
-    phrases:
-      - hipErrorNoBinaryForGpu
-      - hipErrorSharedObjectInitFailed
-      - hipErrorInvalidImage
-      - hipErrorInvalidKernelFile
-      - hipErrorInvalidDeviceFunction
-      - no kernel image is available for execution
-      - shared object initialization failed
-      - "HIP error: invalid device function"
-      - HSA_STATUS_ERROR_INVALID_ISA
-      - HSA_STATUS_ERROR_INVALID_CODE_OBJECT
-      - CUDA_ERROR_NO_BINARY_FOR_GPU
-      - CUDA_ERROR_INVALID_PTX
-      - CUDA_ERROR_INVALID_IMAGE
+    phrasesOf: wrong-chip
     summary: The driver refused the vmfb's GPU code. The log alone cannot tell a wrong chip from a fault in the code.
     advice: >-
       Compare the chip that `gfxkiln inspect` shows with the one from `gfxkiln detect`. If they differ, build for the

@@ -3,6 +3,7 @@ package dev.gfxkiln.api;
 import dev.gfxkiln.diagnosis.Diagnosis;
 import dev.gfxkiln.document.Word;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,6 +27,20 @@ public record BisectOutcome(
         boolean budgetExhausted,
         int compiles,
         long seconds) {
+    /** The same outcome, which also lists toolchains that never reached a worker. */
+    public BisectOutcome with(List<ToolchainTrial> skipped) {
+        return new BisectOutcome(
+                verdict,
+                culprits,
+                drops,
+                workingFlags,
+                workingToolchains,
+                Stream.concat(toolchains.stream(), skipped.stream()).toList(),
+                budgetExhausted,
+                compiles,
+                seconds);
+    }
+
     public enum Verdict implements Word {
         /** It compiles without the culprits, and fails with any one of them back. */
         MINIMAL,

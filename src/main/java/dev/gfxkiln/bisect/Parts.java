@@ -115,7 +115,10 @@ final class Parts {
 
     /** Removes an element with one comma, and then the nest that it leaves empty. Text before it does not move. */
     private static void cut(StringBuilder flag, int start, int end) {
-        int to = Math.min(end, flag.length());
+        int to = end;
+        while (to < flag.length() && Character.isWhitespace(flag.charAt(to))) {
+            to++;
+        }
         if (to < flag.length() && flag.charAt(to) == ',') {
             flag.delete(start, to + 1);
         } else if (flag.charAt(start - 1) == ',') {

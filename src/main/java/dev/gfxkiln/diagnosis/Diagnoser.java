@@ -67,7 +67,7 @@ public final class Diagnoser {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
-        return new Diagnoser(rules);
+        return new Diagnoser(rules.stream().map(rule -> rule.resolved(rules)).toList());
     }
 
     public Diagnosis diagnose(String log, Facts facts) {
@@ -169,6 +169,13 @@ public final class Diagnoser {
                             .orElse(scan.frames().get(0)));
             details.addAll(scan.frames());
             scan.frames().forEach(frame -> excerpt.add("  in " + frame));
+        }
+        if (rule.summary().contains("{firstError}")) {
+            scan.firstDiagnostic()
+                    .filter(first -> sighting.isEmpty()
+                            || first.number() < sighting.get().number())
+                    .ifPresent(first -> values.put("firstError", first.message()));
+            details.add(values.getOrDefault("firstError", ""));
         }
         values.compute("artifactChip", (name, old) -> facts.artifactChip());
         values.compute("deviceChip", (name, old) -> facts.deviceChip());

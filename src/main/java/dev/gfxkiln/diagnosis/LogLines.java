@@ -55,7 +55,7 @@ final class LogLines {
                         System.arraycopy(line, MAX_LINE - OVERLAP, line, 0, OVERLAP);
                         length = OVERLAP;
                     }
-                    line[length++] = character;
+                    line[length++] = character > '~' && Character.isSpaceChar(character) ? ' ' : character;
                 }
             }
         }

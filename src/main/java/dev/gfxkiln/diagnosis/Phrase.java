@@ -60,7 +60,7 @@ final class Phrase {
         for (int i = 0; i < characters.length; i++) {
             characters[i] = switch (characters[i]) {
                 case '`', '"', '‘', '’', '“', '”' -> '\'';
-                case '\t', '\u00a0' -> ' ';
+                case '\t' -> ' ';
                 default -> Character.toLowerCase(characters[i]);
             };
         }

@@ -11,12 +11,14 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One known failure, as a rules file writes it. It applies when {@code when} holds and the log has one of its
  * {@code phrases} or the tool ended with one of its {@code exitCodes}. With neither list, {@code when} alone decides.
  *
+ * @param phrasesOf the cause of another rule, whose phrases count for this one too
  * @param summary a template: {@code {name}} is a value, and a part in square brackets is left out when one is missing
  * @param retryElsewhere when not given, true for the owners node and capacity
  */
@@ -24,6 +26,7 @@ record Rule(
         String cause,
         Owner owner,
         List<String> phrases,
+        @Nullable String phrasesOf,
         List<Integer> exitCodes,
         List<Circumstance> when,
         String summary,
@@ -51,7 +54,7 @@ record Rule(
     }
 
     static final Set<String> KNOWN_VALUES =
-            Set.of("op", "frame", "artifactChip", "deviceChip", "toolchain", "exitCode");
+            Set.of("op", "frame", "firstError", "artifactChip", "deviceChip", "toolchain", "exitCode");
 
     private static final Pattern VALUE = Pattern.compile("\\{(\\w+)}");
     private static final Pattern PART = Pattern.compile("\\[([^\\[\\]{]*+\\{[^\\[\\]]*+)]|\\{\\w+}");
@@ -63,7 +66,7 @@ record Rule(
         if (owner == Owner.NONE) {
             throw Failure.badInput(cause + " needs an owner other than none, since a rule describes a failure.");
         }
-        if (phrases.isEmpty() && exitCodes.isEmpty() && when.isEmpty()) {
+        if (phrases.isEmpty() && phrasesOf == null && exitCodes.isEmpty() && when.isEmpty()) {
             throw Failure.badInput(cause + " would match every log: give it phrases, exitCodes or when.");
         }
         Set<String> names = new TreeSet<>(KNOWN_VALUES);
@@ -74,6 +77,32 @@ record Rule(
                         cause + " uses {" + name + "}, which none of its phrases has." + Nearest.hint(name, names));
             }
         });
+    }
+
+    /** This rule with the phrases that it borrows. */
+    Rule resolved(List<Rule> all) {
+        if (phrasesOf == null) {
+            return this;
+        }
+        List<String> borrowed = all.stream()
+                .filter(other -> other.cause.equals(phrasesOf))
+                .flatMap(other -> other.phrases.stream())
+                .toList();
+        if (borrowed.isEmpty()) {
+            throw Failure.badInput("The rule " + cause + " borrows the phrases of '" + phrasesOf
+                    + "', but no such rule has any."
+                    + Nearest.hint(phrasesOf, all.stream().map(Rule::cause).toList()));
+        }
+        return new Rule(
+                cause,
+                owner,
+                Stream.concat(phrases.stream(), borrowed.stream()).toList(),
+                null,
+                exitCodes,
+                when,
+                summary,
+                advice,
+                retryElsewhere);
     }
 
     boolean helpsElsewhere() {

@@ -60,6 +60,7 @@ class DiagnoserTest {
         }
         assertThat(diagnose(log.replace("\n", "\r\n\r\n").replace("error:", "\033[31merror:\033[0m")))
                 .isEqualTo(plain);
+        assertThat(diagnose(log.replace(' ', '\u00a0'))).isEqualTo(plain);
         for (var charset : List.of(UTF_8, StandardCharsets.UTF_16LE, StandardCharsets.UTF_16BE)) {
             assertThat(DIAGNOSER.diagnose(new ByteArrayInputStream(("\ufeff" + log).getBytes(charset)), Facts.NONE))
                     .isEqualTo(plain);

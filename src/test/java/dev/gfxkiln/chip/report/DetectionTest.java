@@ -67,7 +67,7 @@ class DetectionTest {
     }
 
     @ParameterizedTest
-    @CsvFileSource(resources = "/devices/names.tsv", delimiter = '\t', numLinesToSkip = 1)
+    @CsvFileSource(resources = "/dev/gfxkiln/chip/product-names.tsv", delimiter = '\t', numLinesToSkip = 1)
     void readsACardsName(String name, String chip) {
         assertThat(answer(Detection.read(name))).isEqualTo(chip.matches("ambiguous|none") ? "unsure" : chip + " 0");
     }
