@@ -2,12 +2,9 @@ package dev.gfxkiln.validation;
 
 import dev.gfxkiln.api.Job;
 import dev.gfxkiln.api.MatrixAxis;
-import dev.gfxkiln.blob.Blob;
-import dev.gfxkiln.profile.Versions;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /** The cells that a spec's matrix asks for: every combination of its axes but the one that is published. */
@@ -69,7 +66,7 @@ final class Matrix {
             if (job.weights().isEmpty()) {
                 notes.add("The matrix does not vary the weights: the module has no external ones.");
             } else {
-                builds.add(new Rebuild(List.of("weights=inlined"), inlining(published), true));
+                builds.add(new Rebuild(List.of("weights=inlined"), Inlining.compile(published, job.weights()), true));
             }
         }
         if (job.matrix().contains(MatrixAxis.MEMORY)) {
@@ -82,29 +79,16 @@ final class Matrix {
                 List<String> labels = Stream.concat(build.labels().stream(), Stream.of("memory=" + other))
                         .toList();
                 builds.add(new Rebuild(
-                        labels, with(published, flags, build.compile().attachments()), build.inlined()));
+                        labels,
+                        new Job.Compile(
+                                published.toolchain(),
+                                published.chip(),
+                                published.source(),
+                                flags,
+                                build.compile().attachments()),
+                        build.inlined()));
             }
         }
         return builds.subList(1, builds.size());
-    }
-
-    private Job.Compile inlining(Job.Compile published) {
-        boolean renamed = Versions.compare(published.toolchain().version(), "3.10.0") >= 0;
-        List<String> flags = new ArrayList<>(published.flags());
-        List<Blob> attachments = new ArrayList<>(published.attachments());
-        new TreeMap<>(job.weights())
-                .forEach((scope, shards) -> shards.forEach(shard -> {
-                    String name = "inlined" + attachments.size() + "." + shard.extension();
-                    attachments.add(shard.named(name));
-                    flags.add((renamed ? "--iree-parameter-import=" : "--iree-opt-import-parameters=")
-                            + Program.scoped(scope, name));
-                }));
-        flags.add((renamed ? "--iree-parameter-import" : "--iree-opt-import-parameter") + "-maximum-size="
-                + Long.MAX_VALUE);
-        return with(published, flags, attachments);
-    }
-
-    private static Job.Compile with(Job.Compile compile, List<String> flags, List<Blob> attachments) {
-        return new Job.Compile(compile.toolchain(), compile.chip(), compile.source(), flags, attachments);
     }
 }

@@ -188,7 +188,9 @@ final class Validation {
             return;
         }
         try {
-            Path vmfb = LocalCompile.run(compiler, build.compile(), context, left, workspace.newPrivate());
+            JobContext sources =
+                    build.inlined() ? Inlining.sources(job.compile().source(), context, workspace) : context;
+            Path vmfb = LocalCompile.run(compiler, build.compile(), sources, left, workspace.newPrivate());
             Program program =
                     Program.stage(workspace, vmfb, build.inlined() ? Map.of() : job.weights(), context.blobs());
             if (!program.splatted().isEmpty()) {

@@ -1,0 +1,114 @@
+package dev.gfxkiln.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.gfxkiln.iree.Toolchain;
+import dev.gfxkiln.testing.Cli;
+import dev.gfxkiln.testing.Iree;
+import dev.gfxkiln.validation.StandInHip;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class DoctorCommandTest {
+    @TempDir
+    Path home;
+
+    @Test
+    void aPackedFolderSelfTestsWithNoCompiler() {
+        Cli cli = Cli.offline(home).in(home);
+        cli.run("doctor", "--iree", iree(), "--pack", "my kit", "--chip", "sm_90")
+                .exits(0);
+        assertThat(Toolchain.at(home.resolve("my kit")).find("iree-compile")).isEmpty();
+
+        JsonNode report = cli.run("doctor", "--iree", "my kit", "--driver", "CPU", "--json")
+                .exits(0)
+                .json();
+        assertThat(report.path("runtime").asText()).isEqualTo(Iree.DEFAULT);
+        assertThat(report.at("/devices/0/chip").asText()).startsWith("cpu:");
+        assertThat(cli.run("doctor", "--iree", iree(), "--pack", "my kit")
+                        .exits(2)
+                        .err())
+                .contains("is not empty");
+    }
+
+    @Test
+    void aDriverThatIsAskedForMustWorkAndNothingStandsInForIt() {
+        JsonNode report = doctor(Cli.offline(home), "--driver", "hip", "--pass-env", "IREE_HIP_DYLIB_PATH=" + home)
+                .exits(1)
+                .json();
+
+        assertThat(report.path("devices")).hasSize(1);
+        assertThat(report.at("/devices/0/problem/cause").asText()).isEqualTo("library-missing");
+        assertThat(report.at("/devices/0/problem/advice").asText()).contains("--pass-env LD_LIBRARY_PATH");
+    }
+
+    @Test
+    void anOverriddenGpuIsMarkedSoWithoutBeingAsked() throws Exception {
+        List<String> arguments = new ArrayList<>(
+                List.of("--driver", "hip,cpu", "--mount", StandInHip.folder().toString()));
+        StandInHip.environment("gfx1100")
+                .forEach((name, value) -> Collections.addAll(arguments, "--pass-env", name + "=" + value));
+        JsonNode report = doctor(
+                        Cli.offline(home).with("HSA_OVERRIDE_GFX_VERSION", "11.0.0"), arguments.toArray(String[]::new))
+                .exits(1)
+                .json();
+
+        assertThat(report.path("devices").findValuesAsText("kind")).containsExactly("overridden", "hardware");
+        assertThat(report.at("/warnings/0").asText()).contains("grants no level");
+    }
+
+    @Test
+    void anEmulatorWrapsTheRuntimeAndSeesOnlyWhatIsPassed() throws IOException {
+        Path emulator = Files.writeString(
+                home.resolve("my emulator"),
+                "#!/bin/sh\n[ \"$1 $SHOWN $SECRET\" = 'a b yes ' ] || exit 9\nshift\nexec \"$@\"\n");
+        assertThat(emulator.toFile().setExecutable(true)).isTrue();
+        Cli cli = Cli.offline(home).in(home).with("SHOWN", "yes").with("SECRET", "token");
+
+        JsonNode report = doctor(cli, "--driver", "cpu", "--emulator", "'./my emulator' \"a b\"", "--pass-env", "SHOWN")
+                .exits(0)
+                .json();
+        assertThat(report.at("/devices/0/kind").asText()).isEqualTo("emulated");
+        doctor(cli, "--driver", "cpu", "--emulator", "'./my emulator' \"a b\"").exits(1);
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            quoteCharacter = '"',
+            value = {
+                "--driver=hpi | Did you mean 'hip'?",
+                "--emulator=no-such-program | is not a program",
+                "--pass-env=NOT_SET | no such variable",
+                "--mount=nowhere | does not exist",
+                "--run-timeout=0 | 1 or more",
+                "--chip=gfx1100 | goes with --pack"
+            })
+    void refusesBadOptions(String option, String message) {
+        assertThat(doctor(Cli.offline(home), option)
+                        .exits(2)
+                        .json()
+                        .path("error")
+                        .asText())
+                .contains(message);
+    }
+
+    private static Cli.Result doctor(Cli cli, String... arguments) {
+        return cli.run(Stream.concat(Stream.of("doctor", "--json", "--iree", iree()), Stream.of(arguments))
+                .toArray(String[]::new));
+    }
+
+    private static String iree() {
+        return Iree.toolchain(Iree.DEFAULT).root().toString();
+    }
+}

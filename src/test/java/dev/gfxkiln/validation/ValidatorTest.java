@@ -1,0 +1,309 @@
+package dev.gfxkiln.validation;
+
+import static dev.gfxkiln.validation.Models.DIVIDE;
+import static dev.gfxkiln.validation.Models.SCALED;
+import static dev.gfxkiln.validation.Models.check;
+import static dev.gfxkiln.validation.Models.job;
+import static dev.gfxkiln.validation.Models.rightForScaled;
+import static dev.gfxkiln.validation.Models.scale;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
+
+import dev.gfxkiln.api.Check;
+import dev.gfxkiln.api.CheckOutcome;
+import dev.gfxkiln.api.Device;
+import dev.gfxkiln.api.Evidence;
+import dev.gfxkiln.api.Evidence.Verdict;
+import dev.gfxkiln.api.Job;
+import dev.gfxkiln.api.Level;
+import dev.gfxkiln.api.MatrixAxis;
+import dev.gfxkiln.api.PlannedCheck;
+import dev.gfxkiln.diagnosis.Owner;
+import dev.gfxkiln.document.Json;
+import dev.gfxkiln.iree.ToolchainPins;
+import dev.gfxkiln.testing.Iree;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class ValidatorTest {
+    private static final List<String> QUARTERS = List.of("4xf32=1 2 3 4", "4xf32=4");
+    private static final String RIGHT = "4xf32=0.25 0.5 0.75 1";
+
+    private Path folder;
+
+    @BeforeEach
+    void useAnAwkwardFolder(@TempDir Path temporary) throws IOException {
+        folder = Files.createDirectory(temporary.resolve("a b=c,d"));
+    }
+
+    static List<String> releases() {
+        return ToolchainPins.standard().versions();
+    }
+
+    @ParameterizedTest
+    @MethodSource("releases")
+    void everyReleaseLoadsVerifiesAndTimes(String version) throws Exception {
+        Job.Compile compile = Models.compile(SCALED, "cpu", version);
+        Evidence evidence = validate(job(compile, scale(), Models.asWritten(rightForScaled(2)), List.of()));
+
+        assertThat(evidence.level()).as("%s", evidence).isEqualTo(Level.VERIFIED);
+        assertThat(evidence.runtime()).isEqualTo(version);
+        assertThat(evidence.timings()).singleElement().satisfies(timing -> {
+            assertThat(timing.medianMillis()).isPositive();
+            assertThat(timing.samples()).isEqualTo(7);
+        });
+        assertThat(Json.read(Json.write(evidence), Evidence.class)).isEqualTo(evidence);
+
+        Evidence splats = validate(
+                job(compile, Map.of(), Models.asWritten(check("main", 2, List.of("4xf32=1"), "4xf32=1")), List.of()));
+        assertThat(splats.level()).as("zeros would pass that check: %s", splats).isEqualTo(Level.LOADED);
+        assertThat(splats.checks()).isEmpty();
+        assertThat(splats.notes()).singleElement().asString().contains("scope 'model'", "zeros");
+        try (Stream<Path> left = Files.walk(folder)) {
+            assertThat(left.filter(Files::isRegularFile)).isEmpty();
+        }
+    }
+
+    @ParameterizedTest
+    @MethodSource("releases")
+    void theLoadThatCallsNothingStillReadsTheWeights(String version) throws Exception {
+        Path other = folder.resolve("other.irpa");
+        Splats.write(List.of("another", "key"), other);
+        Job.Validate job = job(
+                Models.compile(SCALED, "cpu", version),
+                Map.of("model", List.of(Iree.blob(other))),
+                List.of(),
+                List.of());
+        Device tiny = new Device("cpu", Drivers.CPU, Host.cpu().chip(), "tiny", 1, null, Device.Kind.HARDWARE, null);
+
+        assertRejected(Models.validate(job, Models.settings(), tiny, folder), "parameter-missing", "scale");
+    }
+
+    @Test
+    void runsSixtyTimesUnlessTheBudgetEnds() throws Exception {
+        Job.Validate job = job(DIVIDE, "cpu", Map.of(), check("main", null, QUARTERS, RIGHT));
+        assertThat(validate(job).checks().get(0).runs()).isEqualTo(60);
+
+        RunSettings hurried =
+                new RunSettings(Iree.sandbox(), List.of(), Map.of(), List.of(), Duration.ofMinutes(1), Duration.ZERO);
+        Evidence evidence = Models.validate(job, hurried, Host.cpu(), folder);
+        assertThat(evidence.level()).isEqualTo(Level.VERIFIED);
+        assertThat(evidence.checks().get(0).summary()).contains("1 of 1 runs (time ran out before 60)");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+        1 2 3 5 | 4       | wrong-numbers     | 1 of 4 elements (25%) are outside atol 0.0000685, rtol 0.0001; worst at [3]: 1.25, expected 1.0; cosine similarity 0.9939
+        0       | 4       | all-zero-output   | is all zeros, but the reference varies
+        2       | 4       | constant-output   | is constant, but the reference varies
+        1 2 3 0 | 4 4 4 0 | non-finite-output | worst at [3]: NaN
+        """)
+    void rejectsWrongOutput(String left, String right, String cause, String message) throws Exception {
+        Evidence evidence = validate(
+                job(DIVIDE, "cpu", Map.of(), check("main", 2, List.of("4xf32=" + left, "4xf32=" + right), RIGHT)));
+
+        assertRejected(evidence, cause, message);
+        assertThat(evidence.timings()).isEmpty();
+    }
+
+    @Test
+    void anExpectedNanVerifiesOnlyWhereItIsAllowed() throws Exception {
+        Check strict = check("main", 1, List.of("4xf32=0 1 2 3", "4xf32=0 0 1 1"), "4xf32=nan inf 2 3");
+        Check allowing = new Check("main", strict.inputs(), strict.expect(), null, null, 1, true);
+
+        assertRejected(validate(job(DIVIDE, "cpu", Map.of(), strict)), "non-finite-output", "2 of 4 elements");
+        assertThat(validate(job(DIVIDE, "cpu", Map.of(), allowing)).level()).isEqualTo(Level.VERIFIED);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1, 1 of 2 runs", "20, 1 of 20 runs"})
+    void oneWrongRunIsFlaky(int badRun, String count) throws Exception {
+        // No CPU is flaky on demand, so a wrapper spoils one run's result.
+        RunSettings settings = behind("\"$@\" || exit; [ -f result0.bin ] || exit 0; echo >> runs;"
+                + " [ $(wc -l < runs) != " + badRun + " ] || printf 0123456789abcdef > result0.bin");
+        Job.Validate job = job(DIVIDE, "cpu", Map.of(), check("main", null, QUARTERS, RIGHT));
+
+        assertRejected(Models.validate(job, settings, Host.cpu(), folder), "flaky", count);
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "rm -f result0.bin",
+                "truncate -c -s 8 result0.bin",
+                "mv result0.bin moved && ln -s moved result0.bin"
+            })
+    void aResultThatIsNotWrittenInFullIsNoPass(String mischief) throws Exception {
+        Job.Validate job = job(DIVIDE, "cpu", Map.of(), check("main", 1, QUARTERS, RIGHT));
+        Evidence evidence = Models.validate(job, behind("\"$@\"; " + mischief + "; true"), Host.cpu(), folder);
+
+        assertThat(evidence.verdict()).isEqualTo(Verdict.CRASHED);
+        assertThat(evidence.diagnosis().cause()).isEqualTo("result-missing");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+        mian | 4xf32=1;4xf32=1 | 4xf32=1         | no function mian. Did you mean 'main'?
+        main | 4xf32=1         | 4xf32=1         | takes 2 inputs
+        main | 4xf32=1;4xf64=1 | 4xf32=1         | Input 1 of main is 4xf64, but the function takes 4xf32
+        main | 4xf32=1;4xf32=1 | 2x2xf32=1       | is 2x2xf32, but the function returns 4xf32
+        main | 4xf32=1;4xf32=1 | 4xf32=1;4xf32=1 | has 1 results, but the check expects 2
+        main | 4xf32=1;4xf32=@model.vmfb | 4xf32=1 | '@model.vmfb' is not a number
+        """)
+    void aCheckThatDoesNotFitTheFunctionSaysWhy(String function, String inputs, String expect, String message)
+            throws Exception {
+        Evidence evidence = validate(
+                job(DIVIDE, "cpu", Map.of(), check(function, 1, List.of(inputs.split(";")), expect.split(";"))));
+
+        assertRejected(evidence, "bad-check", message);
+        assertThat(evidence.diagnosis().owner()).isEqualTo(Owner.REQUEST);
+    }
+
+    @Test
+    void weightsUnderAnotherScopeAreNotReplacedWithSplats() throws Exception {
+        assertRejected(
+                validate(job(SCALED, "cpu", Map.of("modle", scale().get("model")))),
+                "weights-missing",
+                "scope 'modle'");
+    }
+
+    @Test
+    void comparesDynamicShapesScalarsAndNarrowTypes() throws Exception {
+        String mlir = """
+            func.func @main(%x: tensor<?xbf16>, %n: i32, %mask: tensor<2xi1>, %bytes: tensor<2xui8>)
+                -> (tensor<?xbf16>, i32, tensor<2xi1>, tensor<2xui8>) {
+              %twice = arith.addf %x, %x : tensor<?xbf16>
+              return %twice, %n, %mask, %bytes : tensor<?xbf16>, i32, tensor<2xi1>, tensor<2xui8>
+            }
+            """;
+        List<String> inputs = List.of("3xbf16=1 -2 0.5", "7", "2xi1=true false", "2xui8=255 1");
+
+        Evidence right = validate(
+                job(mlir, "cpu", Map.of(), check("main", 2, inputs, "3xf32=2 -4 1", "7", "2xi1=1 0", "2xui8=255 1")));
+        assertThat(right.level()).as("%s", right).isEqualTo(Level.VERIFIED);
+        assertRejected(
+                validate(job(
+                        mlir,
+                        "cpu",
+                        Map.of(),
+                        check("main", 1, inputs, "2xbf16=2 -4", "7", "2xi1=1 0", "2xui8=255 1"))),
+                "wrong-shape",
+                "is 3xbf16");
+        assertRejected(
+                validate(job(
+                        mlir,
+                        "cpu",
+                        Map.of(),
+                        check("main", 1, inputs, "3xbf16=2 -4 1", "8", "2xi1=1 0", "2xui8=255 1"))),
+                "wrong-numbers",
+                "result 1");
+    }
+
+    @Test
+    void verifiesAnAsynchronousFunction() throws Exception {
+        Job.Compile compile = Models.compile(SCALED, "cpu", Iree.DEFAULT, "--iree-execution-model=async-external");
+        Evidence evidence = validate(job(compile, scale(), Models.asWritten(rightForScaled(2)), List.of()));
+
+        assertThat(evidence.level()).as("%s", evidence).isEqualTo(Level.VERIFIED);
+        assertThat(evidence.timings()).as("%s", evidence).hasSize(1);
+    }
+
+    @Test
+    void withNothingToCompareItStopsAtLoadedAndSaysWhy() throws Exception {
+        Evidence uncompared = validate(job(DIVIDE, "cpu", Map.of(), check("main", null, QUARTERS)));
+        assertThat(uncompared.level()).isEqualTo(Level.LOADED);
+        assertThat(uncompared.checks().get(0).passed()).isFalse();
+        assertThat(uncompared.notes()).containsExactly("main ran once, but was not compared: the test gave no expect.");
+
+        Evidence bare = validate(job("func.func @main(%n: i32) -> i32 { return %n : i32 }", "cpu", Map.of()));
+        assertThat(bare.level()).as("%s", bare).isEqualTo(Level.LOADED);
+        assertThat(bare.notes()).containsExactly("There is no check, so nothing was compared.");
+    }
+
+    @Test
+    void aMissedGuessOnlyWarns() throws Exception {
+        PlannedCheck guess =
+                new PlannedCheck(check("main", 1, QUARTERS, "4xf32=1 2 3 4"), PlannedCheck.Reference.GUESSED, null);
+        Evidence evidence =
+                validate(job(Models.compile(DIVIDE, "cpu", Iree.DEFAULT), Map.of(), List.of(guess), List.of()));
+
+        assertThat(evidence.level()).isEqualTo(Level.LOADED);
+        assertThat(evidence.notes()).singleElement().asString().startsWith("Warning: on seeded inputs");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"3.14.0", "3.9.0"})
+    void runsEveryCellOfTheMatrix(String version) throws Exception {
+        Evidence evidence = validate(job(
+                Models.compile(SCALED, "cpu", version),
+                scale(),
+                Models.asWritten(rightForScaled(1)),
+                List.of(MatrixAxis.values())));
+
+        assertThat(evidence.notes()).isEmpty();
+        assertThat(evidence.checks())
+                .hasSize(16)
+                .allMatch(CheckOutcome::passed)
+                .extracting(CheckOutcome::cell, CheckOutcome::informs)
+                .doesNotHaveDuplicates()
+                .contains(
+                        tuple("driver=local-sync, allocator=caching", false),
+                        tuple("weights=inlined, memory=discrete", true));
+    }
+
+    @Test
+    void cellsOfThePublishedBytesDecideAndTheOthersInform() throws Exception {
+        Job.Validate job = job(
+                Models.compile(SCALED, "cpu", Iree.DEFAULT),
+                scale(),
+                Models.asWritten(rightForScaled(1)),
+                List.of(MatrixAxis.DRIVER, MatrixAxis.WEIGHTS));
+        String zeros = "head -c 16 /dev/zero > result0.bin";
+
+        Evidence inlined = Models.validate(
+                job,
+                behind("\"$@\" || exit; case \"$*\" in *--parameters=*) ;; *) " + zeros + ";; esac"),
+                Host.cpu(),
+                folder);
+        assertThat(inlined.level()).isEqualTo(Level.VERIFIED);
+        assertThat(inlined.notes().get(0))
+                .endsWith("disagree with the ordinary run: [weights=inlined] [weights=inlined, driver=local-sync].");
+
+        Evidence driver = Models.validate(
+                job, behind("\"$@\" || exit; case \"$*\" in *local-sync*) " + zeros + ";; esac"), Host.cpu(), folder);
+        assertRejected(driver, "all-zero-output", "[driver=local-sync] main was wrong");
+    }
+
+    private Evidence validate(Job.Validate job) throws IOException, InterruptedException {
+        return Models.validate(job, Models.settings(), Host.cpu(), folder);
+    }
+
+    private static RunSettings behind(String script) {
+        return new RunSettings(
+                Iree.sandbox(),
+                List.of("sh", "-c", script, "wrapper"),
+                Map.of(),
+                List.of(),
+                Duration.ofMinutes(1),
+                Duration.ofMinutes(5));
+    }
+
+    private static void assertRejected(Evidence evidence, String cause, String message) {
+        assertThat(evidence.verdict()).as("%s", evidence).isEqualTo(Verdict.REJECTED);
+        assertThat(evidence.level()).isNull();
+        assertThat(evidence.diagnosis().cause()).as("%s", evidence).isEqualTo(cause);
+        assertThat(evidence.diagnosis().summary()).contains(message);
+    }
+}
