@@ -76,7 +76,7 @@ services:
   worker:
     <<: *worker
     image: gfxkiln:0.1.0
-    command: [worker, --name=compile, --import]
+    command: [worker, --name=compile, --import, --drain-seconds=1740]
     volumes: [worker:/var/lib/gfxkiln]
 
   gpu-worker:
@@ -84,7 +84,7 @@ services:
     profiles: [gpu]
     image: gfxkiln-rocm:0.1.0
     build: {context: .., dockerfile: deploy/Containerfile.rocm}
-    command: [worker, --name=gpu, --no-compile]
+    command: [worker, --name=gpu, --no-compile, --drain-seconds=1740]
     devices: [/dev/kfd, /dev/dri]
     group_add: [video, "${RENDER_GROUP:-109}"]
     volumes: [gpu-worker:/var/lib/gfxkiln]

@@ -14,6 +14,9 @@ secret: gfxkiln
 # and trust it for S3. Name that path as sslrootcert in postgres.url and as ssl.truststore.location in kafka.properties.
 privateAuthority: false
 
+# A ConfigMap that every pod gets as /etc/gfxkiln-data, for files that `env` names, such as GFXKILN_CHIPS_FILE.
+configMap: ""
+
 postgres:
   url: ""  # jdbc:postgresql://db:5432/gfxkiln?sslmode=verify-full&sslrootcert=/etc/gfxkiln/ca.crt
   user: gfxkiln

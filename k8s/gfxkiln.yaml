@@ -299,7 +299,7 @@ spec:
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
-      terminationGracePeriodSeconds: 1800
+      terminationGracePeriodSeconds: 1830
       # The pod's pause process then reaps what a killed tool leaves behind.
       shareProcessNamespace: true
       hostUsers: false
@@ -319,6 +319,7 @@ spec:
           args:
             - --name=$(POD_NAME)
             - --health-file=/tmp/health
+            - --drain-seconds=1800
             - --import
           env:
             - {name: GFXKILN_HOME, value: "/var/lib/gfxkiln"}
@@ -395,7 +396,7 @@ spec:
         - effect: NoSchedule
           key: amd.com/gpu
           operator: Exists
-      terminationGracePeriodSeconds: 1800
+      terminationGracePeriodSeconds: 1830
       # The pod's pause process then reaps what a killed tool leaves behind.
       shareProcessNamespace: true
       hostUsers: false
@@ -415,6 +416,7 @@ spec:
           args:
             - --name=$(POD_NAME)
             - --health-file=/tmp/health
+            - --drain-seconds=1800
             - --no-compile
           env:
             - {name: GFXKILN_HOME, value: "/var/lib/gfxkiln"}
@@ -492,7 +494,7 @@ spec:
         - effect: NoSchedule
           key: amd.com/gpu
           operator: Exists
-      terminationGracePeriodSeconds: 1800
+      terminationGracePeriodSeconds: 1830
       # The pod's pause process then reaps what a killed tool leaves behind.
       shareProcessNamespace: true
       hostUsers: false
@@ -512,6 +514,7 @@ spec:
           args:
             - --name=$(POD_NAME)
             - --health-file=/tmp/health
+            - --drain-seconds=1800
             - --no-compile
           env:
             - {name: GFXKILN_HOME, value: "/var/lib/gfxkiln"}

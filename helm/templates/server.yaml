@@ -88,12 +88,19 @@ spec:
           volumeMounts:
             - {name: home, mountPath: /var/lib/gfxkiln}
             - {name: tmp, mountPath: /tmp}
+            {{- if $.Values.configMap }}
+            - {name: data, mountPath: /etc/gfxkiln-data, readOnly: true}
+            {{- end }}
             - {name: secrets, mountPath: /etc/gfxkiln, readOnly: true}
       volumes:
         - name: home
           emptyDir: {sizeLimit: {{ $server.scratch }}}
         - name: tmp
           emptyDir: {}
+        {{- with $.Values.configMap }}
+        - name: data
+          configMap: {name: {{ quote . }}}
+        {{- end }}
         - name: secrets
           secret:
             secretName: {{ quote .Values.secret }}

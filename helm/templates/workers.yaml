@@ -37,7 +37,7 @@ spec:
       labels: {{- $labels | nindent 8 }}
     spec:
       {{- include "gfxkiln.placement" (list $ $pool) | nindent 6 }}
-      terminationGracePeriodSeconds: {{ int $pool.drainSeconds }}
+      terminationGracePeriodSeconds: {{ add $pool.drainSeconds 30 }}
       # The pod's pause process then reaps what a killed tool leaves behind.
       shareProcessNamespace: true
       {{- if $pool.sandbox }}
@@ -63,6 +63,7 @@ spec:
           args:
             - --name=$(POD_NAME)
             - --health-file=/tmp/health
+            - --drain-seconds={{ int $pool.drainSeconds }}
             - {{ ternary "--import" "--no-compile" $compiles }}
             {{- if not $pool.sandbox }}
             - --allow-unsandboxed
@@ -97,11 +98,18 @@ spec:
           volumeMounts:
             - {name: home, mountPath: /var/lib/gfxkiln}
             - {name: tmp, mountPath: /tmp}
+            {{- if $.Values.configMap }}
+            - {name: data, mountPath: /etc/gfxkiln-data, readOnly: true}
+            {{- end }}
       volumes:
         - name: home
           emptyDir: {sizeLimit: {{ $pool.scratch }}}
         - name: tmp
           emptyDir: {}
+        {{- with $.Values.configMap }}
+        - name: data
+          configMap: {name: {{ quote . }}}
+        {{- end }}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget

@@ -23,10 +23,16 @@
       <includes>
         <include>LICENSE</include>
         <include>README.md</include>
+        <include>deploy/*</include>
         <include>docs/**</include>
+        <include>helm/**</include>
         <include>examples/**</include>
         <include>flags-profiles/**</include>
       </includes>
+      <excludes>
+        <exclude>deploy/.env</exclude>
+        <exclude>deploy/*.pem</exclude>
+      </excludes>
     </fileSet>
   </fileSets>
 </assembly>

@@ -9,11 +9,19 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.AccessDeniedException;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
 /** Finds the service that a command talks to, and says on standard error which it is. */
 final class Services {
+    private static final List<String> PATH_SETTINGS = List.of(
+            "GFXKILN_TOOLCHAINS",
+            "GFXKILN_PROFILES",
+            "GFXKILN_CHIPS_FILE",
+            "GFXKILN_FLAGS_FILE",
+            "GFXKILN_FAILURE_RULES");
+
     private Services() {}
 
     /** The service at GFXKILN_URL, or else the local one, which is started if need be. */
@@ -39,10 +47,15 @@ final class Services {
     static LocalSettings up(Terminal terminal) {
         Map<String, String> environment = new HashMap<>(terminal.environment());
         // The service runs in a folder of its own.
-        terminal.setting("GFXKILN_TOOLCHAINS")
-                .ifPresent(folder -> environment.put(
-                        "GFXKILN_TOOLCHAINS",
-                        terminal.directory().resolve(folder).toString()));
+        for (String name : PATH_SETTINGS) {
+            terminal.setting(name)
+                    .ifPresent(path -> environment.put(
+                            name, terminal.directory().resolve(path).toString()));
+        }
+        terminal.setting("GFXKILN_PYTHON")
+                .filter(program -> program.contains("/"))
+                .ifPresent(program -> environment.put(
+                        "GFXKILN_PYTHON", terminal.directory().resolve(program).toString()));
         try {
             return localService(terminal).up(environment, terminal.err()::println);
         } catch (IOException e) {

@@ -18,8 +18,7 @@ import java.util.Optional;
 /** The processes of the local service, in the order in which they stop. Each has a record and a log. */
 public enum Part implements Word {
     SUPERVISOR("KILL", 5),
-    /** A worker that is asked to stop finishes its tasks first. Those that it cannot are run again after the next start. */
-    WORKER("TERM", 3),
+    WORKER("TERM", 10),
     SERVER("TERM", 15),
     KAFKA("TERM", 15),
     S3("TERM", 5),

@@ -116,7 +116,8 @@ public final class Supervisor {
         }
         keep(
                 Part.WORKER,
-                () -> installation.command("worker", "--name", "local", "--import", "--allow-unsandboxed"),
+                () -> installation.command(
+                        "worker", "--name", "local", "--import", "--allow-unsandboxed", "--drain-seconds", "0"),
                 () -> hasSettled(Part.WORKER));
         if (settings.kafka()) {
             // Last and at a low priority: events can wait, and the first build should not.

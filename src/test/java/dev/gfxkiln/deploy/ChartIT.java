@@ -215,6 +215,7 @@ class ChartIT {
     private String values(Service service, String store) {
         return """
             privateAuthority: true
+                configMap: own-chips
             postgres: {url: "%s?sslmode=verify-full&sslrootcert=/etc/gfxkiln/ca.crt"}
             s3: {endpoint: "%s"}
             kafka: {bootstrap: "%s", properties: true}
