@@ -152,7 +152,7 @@ final class BuildProgress {
         boolean explains = target.state() == TargetState.QUEUED && target.waitingFor() != null;
         return Outcome.standing(target)
                 + (target.cached() ? " (cached)" : "")
-                + (explains ? ": " + target.waitingFor() : "");
+                + (explains ? ", waits for " + target.waitingFor() : "");
     }
 
     private static String tally(Build build) {

@@ -67,7 +67,7 @@ final class BuildSummary {
                 target -> target.speed().stream().map(BuildSummary::speed).toList());
         section("Level", target -> target.state() == TargetState.PUBLISHED ? Outcome.reasons(target) : List.of());
         section(
-                "Waiting",
+                "Not published yet",
                 target -> target.state().lost() || target.state() == TargetState.PUBLISHED
                         ? List.of()
                         : Outcome.reasons(target));

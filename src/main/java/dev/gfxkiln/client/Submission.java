@@ -3,12 +3,15 @@ package dev.gfxkiln.client;
 import dev.gfxkiln.api.ApiClient;
 import dev.gfxkiln.api.Build;
 import dev.gfxkiln.api.BuildRequest;
+import dev.gfxkiln.api.ToolchainEntry;
 import dev.gfxkiln.blob.Blob;
 import dev.gfxkiln.client.spec.Sources;
+import dev.gfxkiln.failure.Failure;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
+import java.util.List;
 import java.util.function.Consumer;
 
 /** Uploads what the service lacks and submits a build, once, however often the service restarts meanwhile. */
@@ -29,9 +32,7 @@ public final class Submission {
                 new java.util.TimerTask() {
                     @Override
                     public void run() {
-                        notes.accept(
-                                "The service is preparing its toolchains. It installs each IREE release on first use"
-                                        + " (a 100 MB download).");
+                        notes.accept(delay(service.api(), request));
                     }
                 },
                 NOTICEABLE.toMillis());
@@ -39,6 +40,25 @@ public final class Submission {
             return service.patiently(api -> api.post("/builds", request, Build.class), Instant.MAX);
         } finally {
             timer.cancel();
+        }
+    }
+
+    /** Why the service has not answered yet, as far as it tells. */
+    private static String delay(ApiClient api, BuildRequest request) {
+        String planning = "The service is planning the build. It first installs any IREE release that it lacks.";
+        try {
+            List<String> missing = api.getList("/toolchains", ToolchainEntry.class).stream()
+                    .filter(entry -> request.toolchains().isEmpty()
+                            ? entry.isDefault()
+                            : request.toolchains().contains(entry.version()))
+                    .filter(entry -> !entry.stored())
+                    .map(ToolchainEntry::version)
+                    .toList();
+            return missing.isEmpty()
+                    ? planning
+                    : "The service is installing IREE " + String.join(" and ", missing) + ", which it does only once.";
+        } catch (Failure e) {
+            return planning;
         }
     }
 

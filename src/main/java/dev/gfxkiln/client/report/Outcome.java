@@ -4,6 +4,7 @@ import dev.gfxkiln.api.Build;
 import dev.gfxkiln.api.BuildState;
 import dev.gfxkiln.api.Level;
 import dev.gfxkiln.api.Target;
+import dev.gfxkiln.api.TargetState;
 import dev.gfxkiln.diagnosis.Diagnosis;
 import java.util.ArrayList;
 import java.util.List;
@@ -57,7 +58,7 @@ public enum Outcome {
             diagnosis.excerpt().forEach(line -> lines.add("| " + line));
             lines.add(diagnosis.advice());
         } else if (target.waitingFor() != null) {
-            lines.add(target.waitingFor());
+            lines.add("waits for " + target.waitingFor());
         } else if (target.level() != Level.VERIFIED && !target.evidence().isEmpty()) {
             lines.addAll(target.evidence().get(target.evidence().size() - 1).notes());
         }
@@ -66,7 +67,7 @@ public enum Outcome {
 
     public static String standing(Target target) {
         return target.state().word()
-                + (target.level() == null || target.state().lost()
+                + (target.level() == null || target.state().lost() || target.state() == TargetState.VALIDATING
                         ? ""
                         : " at " + target.level().word());
     }

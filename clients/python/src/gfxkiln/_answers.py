@@ -1,0 +1,64 @@
+"""Asks the service for a bundle, and keeps its last answer to each request for when it cannot be reached."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from gfxkiln._errors import BadInputError, IntegrityError
+from gfxkiln._files import read_json, short_name, write_json
+from gfxkiln._service import Service
+
+
+def ask(service: Service, request: Any) -> dict[str, Any]:
+    """All that is needed to check the bundle, now or with no service. None of it is believed yet."""
+    resolution = service.call("/resolve", request)
+    try:
+        bundle = resolution["bundle"]
+        if not re.fullmatch("[0-9a-f]{64}", bundle["manifestSha256"]):
+            raise IntegrityError(f"{service.url} named no manifest. Tell its operator.")
+        asked = request["version"]
+        return {
+            "manifest": service.read(f"/blobs/{bundle['manifestSha256']}").decode(
+                errors="replace"
+            ),
+            "attestations": bundle["attestations"],
+            "keys": service.call("/keys"),
+            "viaTag": asked not in (None, bundle["version"])
+            and asked in service.call(f"/models/{request['name']}")["tags"],
+            "deviceChip": resolution["deviceChip"],
+            "warnings": resolution["warnings"],
+        }
+    except (KeyError, TypeError) as error:
+        raise IntegrityError(
+            f"The answer of {service.url} is malformed ({error!r}). Tell its operator."
+        ) from error
+
+
+class KeptAnswer:
+    def __init__(self, cache: Path, url: str, request: Any) -> None:
+        self._file = (
+            cache
+            / "answers"
+            / f"{short_name(url + json.dumps(request, sort_keys=True))}.json"
+        )
+
+    def keep(self, answer: Any) -> None:
+        write_json(self._file, **answer)
+
+    def find(self) -> Any:
+        return _read(self._file)
+
+    def drop(self) -> None:
+        """After a miss, what this request used to get may have been revoked, so no other gets it offline either."""
+        if kept := self.find():
+            for file in self._file.parent.glob("*.json"):
+                if (other := _read(file)) and other["manifest"] == kept["manifest"]:
+                    file.unlink(missing_ok=True)
+
+
+def _read(file: Path) -> Any:
+    try:
+        return read_json(file)
+    except BadInputError:
+        return None

@@ -1,0 +1,221 @@
+package dev.gfxkiln.client;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.gfxkiln.api.Bundle;
+import dev.gfxkiln.api.Envelope;
+import dev.gfxkiln.document.Json;
+import dev.gfxkiln.provenance.SigningKeys;
+import dev.gfxkiln.provenance.TrustedKeys;
+import dev.gfxkiln.testing.Cli;
+import dev.gfxkiln.testing.Service;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class FetchIT {
+    private static String name;
+
+    @TempDir
+    static Path shared;
+
+    @TempDir
+    Path folder;
+
+    @BeforeAll
+    static void build() throws IOException {
+        name = TinyModel.shared(shared);
+    }
+
+    @Test
+    void takesTheChipFromAReport() {
+        JsonNode fetched = cli().reading("AMD Radeon RX 7900 XTX\r\n")
+                .run(
+                        "fetch",
+                        name + ":1",
+                        "--report",
+                        "-",
+                        "--accept",
+                        "inspected",
+                        "--runtime",
+                        TinyModel.RUNTIME,
+                        "-o",
+                        "out",
+                        "--json")
+                .exits(0)
+                .json();
+
+        assertThat(fetched.get("chip").asText()).isEqualTo("gfx1100");
+    }
+
+    @Test
+    void withNoRuntimeInstalledItSaysWhichToInstall() {
+        Cli.Result result = cli().with("PATH", folder.toString())
+                .without("VIRTUAL_ENV")
+                .run("fetch", name, "--chip", "cpu", "-o", "out");
+
+        assertThat(result.exits(0).err()).contains("pip install iree-base-runtime==" + TinyModel.RUNTIME);
+    }
+
+    @Test
+    void neverFallsBackToAnOlderVersion() {
+        JsonNode miss = fetch(name, "--chip", "gfx1100", "--accept", "inspected")
+                .exits(3)
+                .json();
+
+        assertThat(miss.get("rejected").findValuesAsText("chip"))
+                .singleElement()
+                .asString()
+                .startsWith("cpu");
+    }
+
+    @Test
+    void replacesAnEarlierBundleAndKeepsOtherFiles() throws IOException {
+        fetch(name + ":1", "--chip", "gfx942", "--accept", "inspected").exits(0);
+        Files.writeString(folder.resolve("out/notes.txt"), "mine");
+        Files.writeString(folder.resolve("out/bias.safetensors"), "damaged");
+
+        fetch(name, "--chip", "cpu").exits(0);
+
+        assertThat(open().manifest().version()).isEqualTo("2");
+        assertThat(folder.resolve("out").toFile().list())
+                .containsExactlyInAnyOrder(
+                        "add.vmfb",
+                        "bias.safetensors",
+                        TinyModel.LARGE_FILE,
+                        "manifest.json",
+                        "attestations.json",
+                        "notes.txt");
+    }
+
+    @Test
+    void overwritesNoFileThatItDidNotWrite() throws IOException {
+        Path own = Files.writeString(
+                Files.createDirectory(folder.resolve("out")).resolve("bias.safetensors"), "a week of training");
+
+        assertThat(fetch(name, "--chip", "cpu").exits(2).err()).contains("bias.safetensors is in the way");
+        assertThat(own).hasContent("a week of training");
+        assertThat(own.getParent().toFile().list()).hasSize(1);
+    }
+
+    @Test
+    void aFolderThatWasChangedDoesNotOpen() throws IOException {
+        fetch(name, "--chip", "cpu").exits(0);
+        Path vmfb = folder.resolve("out/add.vmfb");
+        byte[] bytes = Files.readAllBytes(vmfb);
+
+        Files.write(vmfb, Arrays.copyOf(bytes, 100));
+        assertThatThrownBy(this::open).hasMessageContaining("add.vmfb has 100 bytes");
+        Files.write(vmfb, new byte[bytes.length]);
+        assertThatThrownBy(this::open).hasMessageContaining("add.vmfb does not have the digest");
+        Files.delete(vmfb);
+        assertThatThrownBy(this::open).hasMessageContaining("add.vmfb is missing");
+        Files.writeString(folder.resolve("out/manifest.json"), "\n", StandardOpenOption.APPEND);
+        assertThatThrownBy(this::open).hasMessageContaining("manifest.json is not the one that was signed");
+    }
+
+    @Test
+    void aFolderThatBringsItsOwnKeyDoesNotOpenWhereOneIsPinned() throws IOException {
+        fetch(name, "--chip", "cpu").exits(0);
+        Path file = folder.resolve("out/attestations.json");
+        FetchedBundle.Attestations real = Json.read(Files.readString(file), FetchedBundle.Attestations.class);
+        SigningKeys.generate(folder.resolve("forger.pem"));
+        SigningKeys forger = SigningKeys.load(List.of(folder.resolve("forger.pem")));
+        List<Envelope> forged = real.attestations().stream()
+                .map(new TrustedKeys(real.keys(), "")::open)
+                .map(forger::sign)
+                .toList();
+        Files.writeString(
+                file,
+                Json.write(new FetchedBundle.Attestations(
+                        1, List.of(forger.publicKeys().get(0).publicKey()), forged)));
+
+        assertThatThrownBy(this::open).hasMessageContaining("no valid signature");
+        List<String> warnings = new ArrayList<>();
+        FetchedBundle.open(
+                folder.resolve("out"), new KeyPins(folder.resolve("new machine"), Optional.empty(), warnings::add));
+        assertThat(warnings).singleElement().asString().contains("not forgery");
+    }
+
+    @Test
+    void aLockHoldsItsVersionAndChips() throws IOException {
+        JsonNode locked = cli().run("lock", name + ":1", "--json").exits(0).json();
+        assertThat(locked.get("bundles").findValuesAsText("chip"))
+                .singleElement()
+                .asString()
+                .startsWith("cpu");
+        Path file = folder.resolve("gfxkiln.lock");
+        Files.writeString(file, "\uFEFF" + Files.readString(file).replace("\n", "\r\n"));
+
+        JsonNode fetched = fetch(name, "--chip", "cpu", "--locked").exits(0).json();
+
+        assertThat(fetched.get("version").asText()).isEqualTo("1");
+        assertThat(fetched.get("manifestSha256")).isEqualTo(locked.at("/bundles/0/manifestSha256"));
+        assertThat(fetch(name, "--chip", "gfx942", "--accept", "inspected", "--locked")
+                        .exits(3)
+                        .err())
+                .contains("lock");
+        assertThat(fetch(name + ":2", "--chip", "cpu", "--locked").exits(2).err())
+                .contains("at version 1, not 2");
+    }
+
+    @Test
+    void buildsAMissingChipAndForgetsARevokedBundle() throws IOException {
+        String own = TinyModel.write(folder);
+        cli().run("build", "--chip", "gfx1100", "--accept", "inspected").exits(0);
+        fetch(own, "--chip", "gfx1201", "--accept", "inspected").exits(3);
+
+        JsonNode fetched = fetch(own, "--chip", "gfx1201", "--accept", "inspected", "--build-missing")
+                .exits(0)
+                .json();
+
+        assertThat(fetched.get("chip").asText()).isEqualTo("gfx1201");
+        assertThat(fetch(own, "--chip", "gfx1201", "--accept", "inspected", "--offline")
+                        .exits(0)
+                        .json()
+                        .get("offline")
+                        .asBoolean())
+                .isTrue();
+        Bundle bundle = Listing.of(Service.shared().api(), "/bundles", Map.of("name", own), Bundle.class, 10).stream()
+                .filter(one -> one.chip().equals("gfx1201"))
+                .findFirst()
+                .orElseThrow();
+        cli().run("revoke", String.valueOf(bundle.id()), "--reason", "withdrawn")
+                .exits(0);
+        assertThat(fetch(own, "--chip", "gfx1201", "--accept", "inspected")
+                        .exits(3)
+                        .err())
+                .contains("withdrawn");
+        fetch(own, "--chip", "gfx1201", "--accept", "inspected", "--offline").exits(3);
+    }
+
+    private FetchedBundle open() throws IOException {
+        return FetchedBundle.open(
+                folder.resolve("out"), new KeyPins(folder.resolve("home"), Optional.empty(), warning -> {}));
+    }
+
+    private Cli cli() {
+        return Service.shared()
+                .cli()
+                .in(folder)
+                .with("GFXKILN_HOME", folder.resolve("home").toString());
+    }
+
+    private Cli.Result fetch(String... arguments) {
+        return cli().run(Stream.concat(
+                        Stream.of("fetch", "--runtime", TinyModel.RUNTIME, "-o", "out", "--json"), Stream.of(arguments))
+                .toArray(String[]::new));
+    }
+}

@@ -1,0 +1,64 @@
+package dev.gfxkiln.client;
+
+import dev.gfxkiln.blob.Sha256;
+import dev.gfxkiln.testing.Cli;
+import java.io.File;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+
+/** A Python with the client installed by its path, as its users install it. No virtual environment is needed. */
+final class Python {
+    private static final Path CLIENT = Path.of("clients/python").toAbsolutePath();
+    private static String path;
+
+    private Python() {}
+
+    static Cli.Result run(Cli cli, String script, String... arguments) {
+        return with(cli)
+                .execute(Stream.concat(Stream.of("python3", "-c", script), Stream.of(arguments))
+                        .toList());
+    }
+
+    static synchronized Cli with(Cli cli) {
+        if (path == null) {
+            Path client = Path.of("target/python-client").toAbsolutePath();
+            install(cli, client, "--no-deps", "--upgrade", CLIENT.toString());
+            path = client + File.pathSeparator + libraries(cli, CLIENT.resolve("tests/requirements.txt"));
+        }
+        return cli.with("PYTHONPATH", path);
+    }
+
+    /** A folder with these requirements, kept between runs beside the test toolchains. */
+    static Path libraries(Cli cli, Path requirements) {
+        try {
+            String key = Sha256.of(Files.readString(requirements)
+                    + cli.execute("python3", "--version").out());
+            Path cache = Files.createDirectories(
+                    Path.of(cli.environment().get("GFXKILN_TOOLCHAINS")).resolveSibling("test-python"));
+            Path folder = cache.resolve(key.substring(0, 16));
+            if (!Files.exists(folder)) {
+                Path draft = Files.createTempDirectory(cache, "draft");
+                install(
+                        cli,
+                        draft,
+                        "--requirement",
+                        requirements.toAbsolutePath().toString());
+                Files.move(draft, folder);
+            }
+            return folder;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private static void install(Cli cli, Path folder, String... what) {
+        cli.execute(Stream.concat(
+                                Stream.of("python3", "-m", "pip", "install", "--quiet", "--target", folder.toString()),
+                                Stream.of(what))
+                        .toList())
+                .exits(0);
+    }
+}
