@@ -327,6 +327,14 @@ rules:
     advice: >-
       `gfxkiln bisect` looks for flags to drop and toolchains that work. `gfxkiln reproducer` gives what IREE's
       maintainers need for a bug report.
+  # Drivers have an LLVM of their own.
+  - cause: runtime-crash
+    owner: unknown
+    retryElsewhere: true
+    when: [on-device]
+    phrases: ["LLVM ERROR: {problem...}", "Stack dump:"]
+    summary: "The driver crashed on {deviceChip}[: {problem}]."
+    advice: Try another device or another version of the driver. If it crashes there too, try another toolchain.
   - cause: instruction-selection
     owner: compiler
     phrases: ["Cannot select: intrinsic %{intrinsic}", "LLVM ERROR: Cannot select"]
@@ -338,8 +346,9 @@ rules:
     owner: compiler
     phrases:
       - "LLVM ERROR: {problem...}"
-      - "Assertion '{problem}' failed"
-      - "Assertion failed: {problem...}"
+      - "iree-compile: *Assertion '{problem}' failed"
+      - "llvm-project*Assertion '{problem}' failed"
+      - "Assertion failed: {problem}, file *llvm-project"
       - UNREACHABLE executed
       - and include the crash backtrace
       - "Stack dump:"

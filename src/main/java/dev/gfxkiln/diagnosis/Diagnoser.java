@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.gfxkiln.chip.ChipCatalog;
 import dev.gfxkiln.document.Documents;
+import dev.gfxkiln.failure.Failure;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.Reader;
@@ -121,14 +122,22 @@ public final class Diagnoser {
         if (facts.deviceChip() != null) {
             known.add(Rule.Circumstance.ON_DEVICE);
             if (facts.artifactChip() != null) {
-                ChipCatalog chips = ChipCatalog.standard();
-                boolean fit = chips.parse(facts.artifactChip())
-                        .misfit(chips.parse(facts.deviceChip()))
-                        .isEmpty();
-                known.add(fit ? Rule.Circumstance.CHIPS_FIT : Rule.Circumstance.CHIPS_DIFFER);
+                compare(facts.artifactChip(), facts.deviceChip()).ifPresent(known::add);
             }
         }
         return known;
+    }
+
+    /** Empty for a chip that the catalogue lacks, which must not cost the diagnosis. */
+    private static Optional<Rule.Circumstance> compare(String artifactChip, String deviceChip) {
+        try {
+            ChipCatalog chips = ChipCatalog.standard();
+            boolean fit =
+                    chips.parse(artifactChip).misfit(chips.parse(deviceChip)).isEmpty();
+            return Optional.of(fit ? Rule.Circumstance.CHIPS_FIT : Rule.Circumstance.CHIPS_DIFFER);
+        } catch (Failure e) {
+            return Optional.empty();
+        }
     }
 
     private static boolean holds(Rule rule, Set<Rule.Circumstance> known, Sighting sighting) {

@@ -60,7 +60,7 @@ class SearchTest {
                             random.ints(1 + random.nextInt(3), 0, flags.size())
                                     .mapToObj(flags::get)
                                     .collect(Collectors.toSet()),
-                            Search.Phase.values()[random.nextInt(3)],
+                            List.of(Search.Phase.values()).get(random.nextInt(3)),
                             false))
                     .limit(1 + random.nextInt(4))
                     .toList();

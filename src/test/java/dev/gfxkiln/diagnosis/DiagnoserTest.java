@@ -65,10 +65,12 @@ class DiagnoserTest {
             assertThat(DIAGNOSER.diagnose(new ByteArrayInputStream(("\ufeff" + log).getBytes(charset)), Facts.NONE))
                     .isEqualTo(plain);
         }
-        String traceback = "$ python run.py\n"
-                + "Traceback (most recent call last):\n"
-                + "  File \"run.py\", line 3, in <module>\n"
-                + "    raise MemoryError(text)\n";
+        String traceback = """
+            $ python run.py
+            Traceback (most recent call last):
+              File "run.py", line 3, in <module>
+                raise MemoryError(text)
+            """;
         for (String other :
                 List.of(traceback + log, log.toUpperCase(Locale.ROOT), Json.write("a: warning: b\n" + log))) {
             assertThat(diagnose(other).cause()).as(other).isEqualTo(cause);
@@ -89,6 +91,7 @@ class DiagnoserTest {
         "gfx90a:xnack+, gfx90a:sramecc+:xnack-, wrong-chip, mismatch, true",
         "gfx90a, gfx90a:sramecc+:xnack-, code-object-refused, compiler, false",
         "w7900, gfx1100, code-object-refused, compiler, false",
+        "gfx1100, gfx1999, code-object-not-loaded, mismatch, false",
         "gfx1100, , code-object-not-loaded, mismatch, false"
     })
     void comparesTheChipsBeforeBlamingEither(
@@ -145,6 +148,18 @@ class DiagnoserTest {
         Diagnosis diagnosis = diagnose(log);
         assertThat(diagnosis.owner()).isEqualTo(Owner.UNKNOWN);
         assertThat(diagnosis.summary()).contains("the moon is full");
+    }
+
+    @Test
+    void aDriversCrashIsNotTheCompilers() {
+        assertThat(diagnose("rocdevice.cpp:9: Assertion `err == hipSuccess' failed.\nAborted (core dumped)")
+                        .owner())
+                .isEqualTo(Owner.UNKNOWN);
+        assertThat(DIAGNOSER
+                        .diagnose(
+                                "LLVM ERROR: Cannot select: 0x1: f16", new Facts(134, false, "vulkan", "vulkan", null))
+                        .cause())
+                .isEqualTo("runtime-crash");
     }
 
     @Test

@@ -29,6 +29,7 @@ final class Report {
 
     private final String text;
     private final List<String> lines;
+    private final List<String> output;
     private final List<Field> fields;
 
     Report(String pasted) {
@@ -43,7 +44,9 @@ final class Report {
                 .map(line -> PREFIX.matcher(line + " ").replaceFirst("").strip())
                 .filter(line -> !line.isEmpty())
                 .toList();
-        fields = output().stream().map(Report::field).toList();
+        output =
+                lines.stream().filter(line -> !PROMPT.matcher(line).lookingAt()).toList();
+        fields = output.stream().map(Report::field).toList();
     }
 
     static Field field(String line) {
@@ -60,7 +63,7 @@ final class Report {
 
     /** The lines without shell prompts, whose host names often hold a card's name. */
     List<String> output() {
-        return lines.stream().filter(line -> !PROMPT.matcher(line).lookingAt()).toList();
+        return output;
     }
 
     List<Field> fields() {

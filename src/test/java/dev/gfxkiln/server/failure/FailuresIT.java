@@ -110,10 +110,12 @@ class FailuresIT {
         String profile =
                 "flags: [--iree-opt-const-eval=false]\npipeline: [canonicalize, cse]\ntransformLibrary: broken.mlir\n";
         Files.writeString(folder.resolve("mine.yaml"), profile);
-        String model = "\ufefffunc.func @main(%a: tensor<4xf32>) -> tensor<4xf32> {\n"
-                + "  %0 = arith.mulf %a, %a : tensor<4xf32>\n"
-                + "  return %0 : tensor<4xf32>\n"
-                + "}\n";
+        String model = """
+            \ufefffunc.func @main(%a: tensor<4xf32>) -> tensor<4xf32> {
+              %0 = arith.mulf %a, %a : tensor<4xf32>
+              return %0 : tensor<4xf32>
+            }
+            """;
         JsonNode build = build(1, model, "--chip", "gfx1100", "--profile", "mine.yaml");
         String id = build.get("id").asText();
 
