@@ -7,15 +7,14 @@ import dev.gfxkiln.iree.Sandbox;
 import dev.gfxkiln.iree.ToolchainCache;
 import dev.gfxkiln.validation.Devices;
 import dev.gfxkiln.validation.RunSettings;
+import dev.gfxkiln.worker.Journal;
 import dev.gfxkiln.worker.Worker;
 import dev.gfxkiln.worker.WorkerSettings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -107,7 +106,12 @@ final class WorkerCommand extends Subcommand {
                     "--slots, --memory and --job-timeout must be 1 or more, and --drain-seconds and --cache-size 0 or"
                             + " more.");
         }
-        Consumer<String> journal = line -> terminal.err().println(Instant.now() + " " + line);
+        Journal journal = json
+                        || terminal.setting("GFXKILN_LOG_JSON")
+                                .map(Boolean::parseBoolean)
+                                .orElse(false)
+                ? Journal.json(terminal.err())
+                : Journal.lines(terminal.err());
         Sandbox sandbox = sandbox(journal);
         RunSettings runs = runOptions.settings(terminal, sandbox);
         int fitting = (int) Math.max(
@@ -142,7 +146,7 @@ final class WorkerCommand extends Subcommand {
         return 0;
     }
 
-    private Sandbox sandbox(Consumer<String> journal) {
+    private Sandbox sandbox(Journal journal) {
         Sandbox sandbox = Sandbox.probe();
         if (!sandbox.enabled()) {
             if (!allowUnsandboxed) {
@@ -150,7 +154,7 @@ final class WorkerCommand extends Subcommand {
                         + " A model is code, so this worker does not start."
                         + " Install bubblewrap and allow user namespaces, or pass --allow-unsandboxed.");
             }
-            journal.accept("Warning: jobs run with no sandbox, and their provenance says so: " + sandbox.reason());
+            journal.note("Warning: jobs run with no sandbox, and their provenance says so: " + sandbox.reason());
         }
         return memory == null ? sandbox : sandbox.withMemoryLimit(memory << 20);
     }

@@ -30,10 +30,10 @@ final class Shift {
     private final BlobCache blobs;
     private final Jobs jobs;
     private final Path scratch;
-    private final Consumer<String> journal;
+    private final Journal journal;
     private final AtomicInteger computing = new AtomicInteger();
 
-    Shift(ApiClient api, WorkerSettings settings, BlobCache blobs, Jobs jobs, Path scratch, Consumer<String> journal) {
+    Shift(ApiClient api, WorkerSettings settings, BlobCache blobs, Jobs jobs, Path scratch, Journal journal) {
         this.api = api;
         this.settings = settings;
         this.blobs = blobs;
@@ -44,28 +44,33 @@ final class Shift {
 
     /** @param computed is told how the job ended before anything is uploaded, so that its slot can take the next one */
     void work(Lease lease, @Nullable Device device, Consumer<Lease.Report> computed) {
-        String label = "task " + lease.taskId() + " of build " + lease.buildId();
+
         JobLog log = new JobLog();
         List<Blob> outputs = new ArrayList<>();
         log.line("== " + lease.job().getClass().getSimpleName() + " on " + settings.name()
                 + (device == null ? "" : ", " + device.name()));
-        journal.accept("Started " + label + ".");
+        journal.note(lease, "Started.");
         try (Heartbeat heartbeat = new Heartbeat(api, lease, log).start()) {
             Lease.Report report = run(lease, device, log, outputs);
             boolean stopped = Thread.interrupted() || (report.result() == null && report.failure() == null);
             computed.accept(report);
             if (heartbeat.lost()) {
-                journal.accept("Stopped " + label + ": it was cancelled, or its lease ran out.");
+                journal.note(lease, "Stopped: it was cancelled, or its lease ran out.");
             } else if (stopped) {
                 api.withTimeout(Duration.ofSeconds(2)).call("POST", reportPath(lease), new Lease.Report(null, null));
-                journal.accept("Gave " + label + " back.");
+                journal.note(lease, "Given back.");
             } else {
                 deliver(lease, report, outputs, log, heartbeat);
-                journal.accept((report.failure() == null ? "Finished " : "Failed ") + label + ".");
+                journal.note(
+                        lease,
+                        report.failure() == null
+                                ? "Finished."
+                                : "Failed: " + report.failure().summary());
             }
         } catch (Failure | IOException e) {
-            journal.accept("Could not report " + label + ": " + e.getMessage()
-                    + " It goes back to the queue when its lease runs out.");
+            journal.note(
+                    lease,
+                    "Could not be reported: " + e.getMessage() + " It goes back to the queue when its lease runs out.");
         }
     }
 

@@ -35,7 +35,6 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Leases tasks over HTTP and runs them: several that need no device at once, and one at a time on each device. */
@@ -53,7 +52,7 @@ public final class Worker {
     private final WorkerSettings settings;
     private final RunSettings runs;
     private final ToolchainCache toolchains;
-    private final Consumer<String> journal;
+    private final Journal journal;
     private final String path;
     private final Map<String, Device> devices = new java.util.concurrent.ConcurrentSkipListMap<>();
     private final Set<Thread> busy = ConcurrentHashMap.newKeySet();
@@ -61,11 +60,7 @@ public final class Worker {
     private volatile boolean discovering;
 
     public Worker(
-            ApiClient api,
-            WorkerSettings settings,
-            RunSettings runs,
-            ToolchainCache toolchains,
-            Consumer<String> journal) {
+            ApiClient api, WorkerSettings settings, RunSettings runs, ToolchainCache toolchains, Journal journal) {
         this.api = api;
         this.settings = settings;
         this.runs = runs;
@@ -127,13 +122,12 @@ public final class Worker {
 
     private void awaitServer() throws InterruptedException {
         if (!offer()) {
-            journal.accept("Waiting for " + api.url() + ".");
+            journal.note("Waiting for " + api.url() + ".");
             while (active() && !offer()) {
                 Thread.sleep(200);
             }
         }
-        journal.accept(
-                "Working for " + api.url() + " as " + settings.name() + ", with " + settings.slots() + " slots.");
+        journal.note("Working for " + api.url() + " as " + settings.name() + ", with " + settings.slots() + " slots.");
     }
 
     /** Returns whether the server answered. */
@@ -161,7 +155,7 @@ public final class Worker {
             }
             return false;
         } catch (IOException e) {
-            journal.accept("Cannot touch the health file: " + e);
+            journal.note("Cannot touch the health file: " + e);
         }
         return true;
     }
@@ -182,7 +176,7 @@ public final class Worker {
             try {
                 for (Device device : bench.test(discovery::find)) {
                     devices.put(device.id(), device);
-                    journal.accept("Device " + device.name() + " (" + device.chip() + ", "
+                    journal.note("Device " + device.name() + " (" + device.chip() + ", "
                             + device.kind().word() + "): "
                             + (device.problem() == null
                                     ? "offered."
@@ -196,7 +190,7 @@ public final class Worker {
                 return;
             } catch (IOException | RuntimeException e) {
                 discovering = false;
-                journal.accept("Cannot test the devices: " + e.getMessage() + " Trying again in a minute.");
+                journal.note("Cannot test the devices: " + e.getMessage() + " Trying again in a minute.");
                 Thread.sleep(TimeUnit.MINUTES.toMillis(1));
             }
         }
@@ -235,7 +229,7 @@ public final class Worker {
                     "Run `gfxkiln doctor`."));
         }
         devices.put(device.id(), tested);
-        journal.accept("Device " + device.name()
+        journal.note("Device " + device.name()
                 + (tested.problem() == null
                         ? " passed its self-test after a crash."
                         : " failed its self-test after a crash, and is quarantined: "
@@ -279,7 +273,7 @@ public final class Worker {
         try {
             api.withTimeout(Duration.ofSeconds(2)).call("DELETE", path + "/offer", null);
         } catch (Failure e) {
-            journal.accept("Could not say goodbye: " + e.message());
+            journal.note("Could not say goodbye: " + e.message());
         }
         joinBusy(settings.drainTime());
         busy.forEach(Thread::interrupt);

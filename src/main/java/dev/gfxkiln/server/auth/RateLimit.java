@@ -9,7 +9,7 @@ import org.eclipse.microprofile.config.inject.ConfigProperty;
 
 /** Limits each token's requests on this server, allowing a burst of five seconds' worth. */
 @Singleton
-class RateLimit {
+public class RateLimit {
     private static final long BURST_NANOS = TimeUnit.SECONDS.toNanos(5);
 
     private final Map<String, Long> paidUntil = new ConcurrentHashMap<>();
@@ -19,7 +19,7 @@ class RateLimit {
         this.perSecond = perSecond;
     }
 
-    void admit(String token, long nowNanos) {
+    public void admit(String token, long nowNanos) {
         paidUntil.compute(token, (name, until) -> {
             long start = until == null || until - nowNanos < 0 ? nowNanos : until;
             if (start - nowNanos >= BURST_NANOS) {

@@ -68,12 +68,15 @@ public class Reconciler {
         try {
             sql.inTransaction(() -> pass(buildId));
         } catch (RuntimeException e) {
+            org.jboss.logging.MDC.put("buildId", buildId);
             LOG.warnf(
                     e instanceof Failure ? null : e,
                     "Build %s could not be moved on: %s. Trying again in two seconds.",
                     buildId,
                     e.getMessage());
             sql.update("UPDATE wakeup SET due = now() + interval '2 seconds' WHERE build_id = ?", buildId);
+        } finally {
+            org.jboss.logging.MDC.remove("buildId");
         }
     }
 
@@ -82,10 +85,10 @@ public class Reconciler {
         name.forEach(models::lock);
         // Taken before anything is read, so that a wakeup which comes later is left for the next pass.
         Set<Long> woken = Set.copyOf(sql.list("""
-                DELETE FROM wakeup WHERE build_id = ? AND target_id IN (
-                    SELECT DISTINCT target_id FROM wakeup WHERE build_id = ? ORDER BY target_id LIMIT ?)
-                RETURNING target_id\
-                """, row -> row.getLong(1), buildId, buildId, TARGETS_PER_PASS));
+            DELETE FROM wakeup WHERE build_id = ? AND target_id IN (
+                SELECT DISTINCT target_id FROM wakeup WHERE build_id = ? ORDER BY target_id LIMIT ?)
+            RETURNING target_id\
+            """, row -> row.getLong(1), buildId, buildId, TARGETS_PER_PASS));
         Optional<BuildEntity> found = woken.isEmpty() ? Optional.empty() : BuildEntity.findByIdOptional(buildId);
         if (found.isEmpty()) {
             return;

@@ -21,6 +21,7 @@ import dev.gfxkiln.server.queue.TaskKeys;
 import dev.gfxkiln.server.queue.TaskState;
 import dev.gfxkiln.server.queue.Tasks;
 import dev.gfxkiln.server.storage.Blobs;
+import dev.gfxkiln.validation.References;
 import jakarta.inject.Singleton;
 import java.util.List;
 import java.util.Map;
@@ -76,10 +77,10 @@ class ValidationStage {
                 && module.checks().stream().noneMatch(check -> check.expect().isEmpty())) {
             return Optional.of(asWritten(module, ""));
         }
-        if (weights.isEmpty()
-                && tasks.get(requireNonNull(target.compileTask).longValue()).needsParameters()) {
-            return Optional.of(
-                    asWritten(module, "No weights were supplied, so there is no reference to compare with."));
+        Optional<String> whyNone = tasks.inspection(requireNonNull(target.compileTask))
+                .flatMap(vmfb -> References.whyNone(vmfb, weights, module.checks()));
+        if (whyNone.isPresent()) {
+            return Optional.of(asWritten(module, "No reference could be made, because " + whyNone.get() + "."));
         }
         if (ChipCatalog.standard().parse(compile.chip()).backend() == Backend.CPU) {
             return Optional.of(

@@ -75,9 +75,8 @@ public class Reports {
             Vmfb vmfb = inspector.inspect((Job.Compile) tasks.job(task.id()), compiled.vmfb());
             return locked -> {
                 sql.update(
-                        "UPDATE task SET inspection = ?, needs_parameters = ?, peak_memory_bytes = ? WHERE id = ?",
+                        "UPDATE task SET inspection = ?,  peak_memory_bytes = ? WHERE id = ?",
                         Json.write(vmfb),
-                        !vmfb.scopes().isEmpty(),
                         compiled.peakMemoryBytes(),
                         task.id());
                 outcomes.done(locked, compiled);

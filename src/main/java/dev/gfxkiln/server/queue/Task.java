@@ -38,14 +38,13 @@ public record Task(
         @Nullable Instant finished,
         @Nullable JobResult result,
         @Nullable Diagnosis diagnosis,
-        boolean repeats,
-        boolean needsParameters) {
+        boolean repeats) {
 
     /** Two devices that crash on one artifact are enough to blame the artifact. */
     public static final int MAX_CRASHES = 2;
 
     static final String COLUMNS = "id, kind, queue, state, build_id, memory_bytes, avoid, faults, lost_leases, crashes,"
-            + " trial_crashes, worker, device, started_at, finished_at, result, diagnosis, repeats, needs_parameters";
+            + " trial_crashes, worker, device, started_at, finished_at, result, diagnosis, repeats";
 
     static Task read(ResultSet row) throws SQLException {
         return new Task(
@@ -66,8 +65,7 @@ public record Task(
                 Sql.instant(row, "finished_at"),
                 Sql.json(row, "result", JobResult.class),
                 Sql.json(row, "diagnosis", Diagnosis.class),
-                row.getBoolean("repeats"),
-                row.getBoolean("needs_parameters"));
+                row.getBoolean("repeats"));
     }
 
     /** The result of a task that has one. */

@@ -10,6 +10,7 @@ import dev.gfxkiln.failure.Failure;
 import dev.gfxkiln.server.database.Notifications;
 import dev.gfxkiln.server.database.Sql;
 import dev.gfxkiln.server.storage.Blobs;
+import dev.gfxkiln.vmfb.Vmfb;
 import jakarta.inject.Singleton;
 import java.util.Collection;
 import java.util.List;
@@ -110,6 +111,14 @@ public class Tasks {
     public Map<Long, Task> get(Collection<Long> ids) {
         return sql.list("SELECT " + Task.COLUMNS + " FROM task WHERE id = ANY (?::bigint[])", Task::read, ids).stream()
                 .collect(Collectors.toMap(Task::id, task -> task));
+    }
+
+    /** What the server read from a finished compile's output. */
+    public Optional<Vmfb> inspection(long id) {
+        return sql.first(
+                "SELECT inspection FROM task WHERE id = ? AND inspection IS NOT NULL",
+                row -> Json.read(row.getString(1), Vmfb.class),
+                id);
     }
 
     public Job job(long id) {

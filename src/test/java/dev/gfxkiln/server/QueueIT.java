@@ -1,0 +1,212 @@
+package dev.gfxkiln.server;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import dev.gfxkiln.api.ApiClient;
+import dev.gfxkiln.api.Build;
+import dev.gfxkiln.api.BuildState;
+import dev.gfxkiln.api.JobResult;
+import dev.gfxkiln.api.Lease;
+import dev.gfxkiln.api.Level;
+import dev.gfxkiln.api.Role;
+import dev.gfxkiln.api.Target;
+import dev.gfxkiln.api.TargetState;
+import dev.gfxkiln.blob.Blob;
+import dev.gfxkiln.diagnosis.Diagnosis;
+import dev.gfxkiln.diagnosis.Owner;
+import dev.gfxkiln.testing.Iree;
+import dev.gfxkiln.testing.Service;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** Leases, fencing and retries, with the service's own worker drained so that the test takes every compile. */
+class QueueIT {
+    private static final Diagnosis NODE_FAULT = Diagnosis.of("disk-full", Owner.NODE, "The disk is full.", "");
+
+    private final ApiClient admin = Service.shared().api();
+    private final Requests model = new Requests(admin).set("priority", 50);
+    private final List<Build> builds = new ArrayList<>();
+    private ScriptedWorker worker;
+
+    @BeforeEach
+    void takeOver() {
+        await().atMost(Duration.ofMinutes(2))
+                .ignoreExceptions()
+                .untilAsserted(() -> admin.call("PUT", "/workers/local/drain", null));
+        worker = ScriptedWorker.with();
+    }
+
+    @AfterEach
+    void handBack() {
+        builds.forEach(build -> admin.call("POST", "/builds/" + build.id() + "/cancel", null));
+        worker.close();
+        admin.call("DELETE", "/workers/local/drain", null);
+    }
+
+    @Test
+    void aLostLeaseGoesBackAndItsHolderIsFencedOff() throws SQLException {
+        Build build = submit(model, "gfx1100");
+        Lease first = worker.claim(null);
+        model.until(build, TargetState.COMPILING);
+        Requests.sql("UPDATE task SET lease_expires = now() WHERE id = " + first.taskId());
+        assertThat(model.until(build, TargetState.QUEUED).waitingFor()).contains("stopped answering");
+
+        Lease second = worker.claim(null);
+        assertThat(second.taskId()).isEqualTo(first.taskId());
+        assertThatThrownBy(() -> worker.report(first, compiled("gfx1100"), null))
+                .hasMessageContaining("does not hold lease");
+        try (ScriptedWorker stranger = ScriptedWorker.with()) {
+            assertThatThrownBy(() -> stranger.report(second, null, NODE_FAULT))
+                    .hasMessageContaining("does not hold lease");
+        }
+        worker.report(second, compiled("gfx1100"), null);
+        assertThat(model.until(build, TargetState.HELD).level()).isEqualTo(Level.INSPECTED);
+    }
+
+    @Test
+    void theServerRejectsAnOutputForAnotherChip() {
+        Build build = submit(model, "gfx942");
+        worker.report(worker.claim(null), compiled("gfx1100"), null);
+        Target target = model.until(build, TargetState.FAILED);
+        assertThat(target.diagnosis().summary()).contains("not for gfx942", "gfx1100");
+        assertThat(target.level()).isNull();
+        assertThatThrownBy(() -> model.resolve("gfx942", "version", build.version(), "accept", "inspected"))
+                .hasMessageContaining("failed");
+    }
+
+    @Test
+    void faultsOfTheNodeAreTriedThreeTimesAndNotCached() throws SQLException {
+        Build build = submit(model, "gfx1100");
+        for (int attempt = 1; attempt <= 3; attempt++) {
+            Lease lease = worker.claim(null);
+            assertThat(lease.buildId()).isEqualTo(build.id());
+            worker.report(lease, null, NODE_FAULT);
+            Requests.sql("UPDATE task SET queued_at = now() - interval '1 minute' WHERE id = " + lease.taskId());
+        }
+        assertThat(model.until(build, TargetState.FAILED).diagnosis()).isEqualTo(NODE_FAULT);
+        assertThat(submit(model, "gfx1100").targets().get(0).state()).isEqualTo(TargetState.QUEUED);
+    }
+
+    @Test
+    void aFaultOfTheInputIsCachedUntilARetryIsForced() {
+        Build build = submit(model, "gfx1100");
+        worker.report(worker.claim(null), null, Diagnosis.of("legalization", Owner.MODEL, "No lowering.", ""));
+        model.until(build, TargetState.FAILED);
+
+        Target again = submit(model, "gfx1100").targets().get(0);
+        assertThat(again.state()).isEqualTo(TargetState.FAILED);
+        assertThat(again.cached()).isTrue();
+        assertThat(admin.post("/builds/" + build.id() + "/retry", null, Build.class)
+                        .state())
+                .isEqualTo(BuildState.FAILED);
+        assertThat(admin.post("/builds/" + build.id() + "/retry?force=true", null, Build.class)
+                        .targets()
+                        .get(0)
+                        .state())
+                .isEqualTo(TargetState.QUEUED);
+    }
+
+    @Test
+    void aCompileKilledForMemoryMovesToALargerWorker() {
+        try (ScriptedWorker large = new ScriptedWorker(worker.api, 1L << 40)) {
+            Build build = submit(model, "gfx1100");
+            Lease lease = worker.claim(null);
+            worker.report(lease, null, Diagnosis.of("host-out-of-memory", Owner.CAPACITY, "Killed.", ""));
+            Build small = submit(new Requests(admin).set("priority", 40), "gfx1100");
+            assertThat(worker.claim(null).buildId()).isEqualTo(small.id());
+            assertThat(large.claim(null).buildId()).isEqualTo(build.id());
+        }
+    }
+
+    @Test
+    void equalRequestsShareACompileThatOutlivesOneCancel() throws IOException {
+        Build first = submit(model, "gfx1100");
+        Lease lease = worker.claim(null);
+        Requests twin = new Requests(admin).sameSourceAs(model);
+        Build second = submit(twin, "GFX1100");
+        assertThat(second.targets().get(0).cached()).isTrue();
+        assertThat(second.targets().get(0).state()).isEqualTo(TargetState.COMPILING);
+
+        assertThat(admin.post("/builds/" + first.id() + "/cancel", null, Build.class)
+                        .state())
+                .isEqualTo(BuildState.FAILED);
+        worker.heartbeat(lease, 0, "one\n");
+        worker.heartbeat(lease, 0, "one\ntwo\0\n");
+        try (InputStream log = admin.open("/targets/" + second.targets().get(0).id() + "/log?offset=2", Map.of())) {
+            assertThat(log).hasContent("e\ntwo\0\n");
+        }
+        admin.call("POST", "/builds/" + second.id() + "/cancel", null);
+        assertThatThrownBy(() -> worker.heartbeat(lease, 9, "")).hasMessageContaining("Stop its job");
+    }
+
+    @Test
+    void aLargeBuildDoesNotStarveAnotherToken() {
+        Build large = submit(
+                new Requests(Requests.token(Role.BUILD)),
+                "gfx1100",
+                "gfx1101",
+                "gfx1200",
+                "gfx1201",
+                "gfx942",
+                "gfx950");
+        Build small = submit(new Requests(Requests.token(Role.BUILD)), "gfx1100");
+        List<String> order = Stream.generate(() -> worker.claim(null).buildId())
+                .filter(Set.of(large.id(), small.id())::contains)
+                .limit(7)
+                .toList();
+        assertThat(order.indexOf(small.id())).isBetween(0, 2);
+    }
+
+    @Test
+    void noTaskIsClaimedTwice() {
+        List<Map<String, Object>> modules = IntStream.range(0, 24)
+                .mapToObj(i -> model.module("m" + i, model.otherSource().mlir()))
+                .toList();
+        submit(model.set("modules", modules), "gfx1100", "gfx942");
+        ExecutorService threads = Executors.newFixedThreadPool(8);
+        List<CompletableFuture<Long>> claims = Stream.generate(() ->
+                        CompletableFuture.supplyAsync(() -> worker.claim(null).taskId(), threads))
+                .limit(48)
+                .toList();
+        assertThat(claims.stream().map(CompletableFuture::join)).hasSize(48).doesNotHaveDuplicates();
+        threads.shutdown();
+    }
+
+    @Test
+    void aTaskThatNobodyTakesFailsAtTheQueueLimit() throws SQLException {
+        Build build = submit(model, "gfx1100");
+        Requests.sql("UPDATE task SET queued_at = now() - interval '2 days' WHERE build_id = '" + build.id() + "'");
+        assertThat(model.until(build, TargetState.FAILED).diagnosis().cause()).isEqualTo("queue-timeout");
+    }
+
+    private Build submit(Requests request, String... chips) {
+        Build build = request.submit(chips);
+        builds.add(build);
+        return build;
+    }
+
+    private JobResult compiled(String chip) {
+        Path vmfb =
+                Iree.compile(model.mlir(), Iree.DEFAULT, "--iree-hal-target-device=hip", "--iree-rocm-target=" + chip);
+        Blob blob = Iree.blob(vmfb);
+        worker.api.upload(vmfb, blob);
+        return new JobResult.Compiled(blob, Map.of(), List.of(), true, 0);
+    }
+}

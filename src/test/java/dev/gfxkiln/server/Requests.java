@@ -1,0 +1,160 @@
+package dev.gfxkiln.server;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.gfxkiln.api.ApiClient;
+import dev.gfxkiln.api.Build;
+import dev.gfxkiln.api.BuildState;
+import dev.gfxkiln.api.Resolution;
+import dev.gfxkiln.api.Role;
+import dev.gfxkiln.api.Target;
+import dev.gfxkiln.api.TargetState;
+import dev.gfxkiln.api.Token;
+import dev.gfxkiln.blob.Blob;
+import dev.gfxkiln.testing.Iree;
+import dev.gfxkiln.testing.Service;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Predicate;
+
+/** Builds of a model that adds a number to its input: small enough to compile in a moment, and never in the cache. */
+final class Requests {
+    private static final AtomicLong NEXT = new AtomicLong(System.currentTimeMillis() % 1_000_000 * 10);
+
+    final ApiClient api;
+    final String name = "m" + UUID.randomUUID().toString().substring(0, 8);
+    private final Map<String, Object> members = new HashMap<>();
+    private long addend = NEXT.incrementAndGet();
+    private long error;
+
+    Requests(ApiClient api) {
+        this.api = api;
+    }
+
+    Requests set(String member, Object value) {
+        members.put(member, value);
+        return this;
+    }
+
+    Requests otherSource() {
+        addend = NEXT.incrementAndGet();
+        return this;
+    }
+
+    Requests sameSourceAs(Requests other) {
+        addend = other.addend;
+        return this;
+    }
+
+    /** Makes the check's expect wrong by this much. */
+    Requests expectOffBy(long amount) {
+        error = amount;
+        return this;
+    }
+
+    String mlir() {
+        return """
+            func.func @main(%%a: tensor<4xi32>) -> tensor<4xi32> {
+              %%c = arith.constant dense<%d> : tensor<4xi32>
+              %%r = arith.addi %%a, %%c : tensor<4xi32>
+              return %%r : tensor<4xi32>
+            }
+            """.formatted(addend);
+    }
+
+    Map<String, Object> module(String moduleName, String source) {
+        return Map.of(
+                "name", moduleName,
+                "source", upload(api, moduleName + ".mlir", source.getBytes(UTF_8)),
+                "checks",
+                        List.of(Map.of(
+                                "function",
+                                "main",
+                                "inputs",
+                                List.of(Map.of("text", "4xi32=1")),
+                                "expect",
+                                List.of(Map.of("text", "4xi32=" + (addend + 1 + error))),
+                                "repeats",
+                                1)));
+    }
+
+    Build submit(String... chips) {
+        Map<String, Object> request =
+                new HashMap<>(Map.of("name", name, "chips", chips, "modules", List.of(module("add", mlir()))));
+        request.putAll(members);
+        return api.post("/builds", request, Build.class);
+    }
+
+    Build build(String... chips) {
+        return settled(submit(chips));
+    }
+
+    Build settled(Build build) {
+        return until(build, now -> now.state() != BuildState.RUNNING);
+    }
+
+    Build until(Build build, Predicate<Build> reached) {
+        AtomicReference<Build> last = new AtomicReference<>();
+        long deadline = System.nanoTime() + Duration.ofMinutes(3).toNanos();
+        api.watch("/builds/" + build.id() + "/events", Build.class, now -> {
+            last.set(now);
+            return !reached.test(now) && System.nanoTime() < deadline;
+        });
+        assertThat(last.get()).matches(reached);
+        return last.get();
+    }
+
+    Target until(Build build, TargetState state) {
+        return until(build, now -> now.targets().get(0).state() == state)
+                .targets()
+                .get(0);
+    }
+
+    Resolution resolve(String chip, Object... more) {
+        Map<Object, Object> request = new HashMap<>(Map.of("name", name, "chip", chip));
+        for (int i = 0; i < more.length; i += 2) {
+            request.put(more[i], more[i + 1]);
+        }
+        return api.post("/resolve", request, Resolution.class);
+    }
+
+    static Blob upload(ApiClient api, String name, byte[] bytes) {
+        Blob blob = Iree.blob(name, bytes);
+        api.upload(Iree.file(blob), blob);
+        return blob;
+    }
+
+    static ApiClient token(Role role, String... chips) {
+        Service service = Service.shared();
+        Token.Request request = new Token.Request("t" + UUID.randomUUID(), role, List.of(chips), null);
+        return new ApiClient(
+                service.url(),
+                service.api().post("/tokens", request, Token.class).secret());
+    }
+
+    static List<String> column(java.sql.Connection connection, String query) throws SQLException {
+        try (java.sql.Statement statement = connection.createStatement();
+                java.sql.ResultSet rows = statement.executeQuery(query)) {
+            List<String> values = new java.util.ArrayList<>();
+            while (rows.next()) {
+                values.add(rows.getString(1));
+            }
+            return values;
+        }
+    }
+
+    /** Steps the clock for whatever the statement names. */
+    static void sql(String statement) throws SQLException {
+        try (java.sql.Connection connection = Service.shared().database();
+                java.sql.Statement update = connection.createStatement()) {
+            assertThat(update.executeUpdate(statement)).as(statement).isPositive();
+        }
+    }
+}
