@@ -5,6 +5,6 @@ import java.util.List;
 /**
  * An Ed25519 public key, in base64 of its 32 bytes. Its id is the SHA-256 of those bytes.
  *
- * @param endorsements the signatures with which the service's other keys vouch for this one during a rotation
+ * @param endorsements the signatures with which the service's older keys vouch for this one during a rotation
  */
 public record VerificationKey(String keyid, String publicKey, List<Envelope.Signed> endorsements) {}

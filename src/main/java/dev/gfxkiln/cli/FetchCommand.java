@@ -27,6 +27,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -200,7 +201,7 @@ final class FetchCommand extends Subcommand {
             Fetcher.Checked cached = fetcher.cached(request).orElseThrow(() -> e);
             offline = true;
             warnings.add(e.message() + " This is the answer of "
-                    + cached.answer().received().truncatedTo(java.time.temporal.ChronoUnit.SECONDS)
+                    + cached.answer().received().truncatedTo(ChronoUnit.SECONDS)
                     + " from the cache: a tag may have moved since, or the bundle been revoked.");
             return cached;
         }

@@ -10,6 +10,7 @@ import dev.gfxkiln.client.Listing;
 import dev.gfxkiln.client.report.Outcome;
 import dev.gfxkiln.document.Word;
 import dev.gfxkiln.failure.Failure;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -82,7 +83,7 @@ final class ListCommand extends Subcommand {
                 Outcome.title(build),
                 build.state(),
                 build.submittedBy(),
-                build.created().truncatedTo(java.time.temporal.ChronoUnit.SECONDS)));
+                build.created().truncatedTo(ChronoUnit.SECONDS)));
         return new Rows(builds, table);
     }
 

@@ -5,6 +5,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.Objects;
+import java.util.concurrent.ThreadLocalRandom;
 
 /** Writes a file so that a reader sees the old bytes or the new, never a part. */
 public final class AtomicFile {
@@ -24,8 +25,7 @@ public final class AtomicFile {
     public static Path draftOf(Path file) throws IOException {
         Path draft = file.toAbsolutePath()
                 .resolveSibling(".gfxkiln-"
-                        + Long.toHexString(
-                                java.util.concurrent.ThreadLocalRandom.current().nextLong()));
+                        + Long.toHexString(ThreadLocalRandom.current().nextLong()));
         Files.createDirectories(Objects.requireNonNull(draft.getParent()));
         return draft;
     }

@@ -8,6 +8,8 @@ import dev.gfxkiln.api.BuildState;
 import dev.gfxkiln.failure.Failure;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
@@ -22,7 +24,7 @@ public final class BuildWatch {
 
     private final Connection service;
     private final Instant deadline;
-    private final java.util.concurrent.BlockingQueue<Build> changes = new java.util.concurrent.LinkedBlockingQueue<>();
+    private final BlockingQueue<Build> changes = new LinkedBlockingQueue<>();
     private volatile @Nullable RuntimeException failure;
     private volatile boolean over;
 

@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
@@ -37,7 +38,8 @@ public final class FileDigests {
 
         /** A write within the same tick of the file system's clock would leave the stamp as it is. */
         boolean settled() {
-            return Instant.now().isAfter(changed.plusMillis(changed.getNano() == 0 ? 2000 : 20));
+            boolean wholeSeconds = changed.equals(changed.truncatedTo(ChronoUnit.SECONDS));
+            return Instant.now().isAfter(changed.plusMillis(wholeSeconds ? 2000 : 20));
         }
     }
 

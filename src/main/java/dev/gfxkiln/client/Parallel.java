@@ -2,7 +2,9 @@ package dev.gfxkiln.client;
 
 import java.io.IOException;
 import java.util.Collection;
+import java.util.concurrent.CompletionService;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorCompletionService;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -22,8 +24,7 @@ public final class Parallel {
     public static <T> void each(Collection<T> items, Step<T> step) throws IOException, InterruptedException {
         ExecutorService threads = Executors.newFixedThreadPool(WIDTH);
         try {
-            java.util.concurrent.CompletionService<T> finished =
-                    new java.util.concurrent.ExecutorCompletionService<>(threads);
+            CompletionService<T> finished = new ExecutorCompletionService<>(threads);
             for (T item : items) {
                 Future<T> unused = finished.submit(() -> {
                     step.take(item);

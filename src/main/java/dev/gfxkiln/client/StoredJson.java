@@ -1,6 +1,8 @@
 package dev.gfxkiln.client;
 
+import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.gfxkiln.document.Documents;
 import dev.gfxkiln.document.Json;
@@ -28,8 +30,8 @@ public final class StoredJson {
         try {
             JsonNode json = Json.MAPPER
                     .reader()
-                    .with(com.fasterxml.jackson.databind.DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
-                    .with(com.fasterxml.jackson.core.JsonParser.Feature.STRICT_DUPLICATE_DETECTION)
+                    .with(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+                    .with(JsonParser.Feature.STRICT_DUPLICATE_DETECTION)
                     .readTree(text);
             int format = json.path("formatVersion").asInt();
             if (format != 1) {

@@ -12,6 +12,8 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
+import java.util.Timer;
+import java.util.TimerTask;
 import java.util.function.Consumer;
 
 /** Uploads what the service lacks and submits a build, once, however often the service restarts meanwhile. */
@@ -20,16 +22,16 @@ public final class Submission {
 
     private Submission() {}
 
-    /** The request must have a {@code requestId}, which is what makes sending it again safe. */
+    /** The request must have a {@link BuildRequest#requestId}, which is what makes sending it again safe. */
     public static Build send(
             Connection service, BuildRequest request, Collection<Sources.Found> files, Consumer<String> notes)
             throws IOException, InterruptedException {
         // Not patiently: a service that is not there at the start is a wrong URL more often than a restart.
         service.api().call("GET", "/keys", null);
         Parallel.each(files, found -> service.patiently(api -> upload(api, found, notes), Instant.MAX));
-        java.util.Timer timer = new java.util.Timer(true);
+        Timer timer = new Timer(true);
         timer.schedule(
-                new java.util.TimerTask() {
+                new TimerTask() {
                     @Override
                     public void run() {
                         notes.accept(delay(service.api(), request));

@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.security.GeneralSecurityException;
 import java.security.KeyFactory;
@@ -55,7 +56,7 @@ public final class SigningKeys {
                 Files.writeString(
                         draft,
                         BEGIN + "\n" + Base64.getEncoder().encodeToString(key) + "\n" + END + "\n",
-                        java.nio.file.StandardOpenOption.SYNC);
+                        StandardOpenOption.SYNC);
                 Files.move(draft, pem);
             } finally {
                 Files.deleteIfExists(draft);
@@ -67,7 +68,7 @@ public final class SigningKeys {
         }
     }
 
-    /** Reads PKCS #8 files, as {@code openssl genpkey -algorithm ed25519} writes them. */
+    /** Reads PKCS #8 files, as {@code openssl genpkey -algorithm ed25519} writes them, oldest first. */
     public static SigningKeys load(List<Path> pems) {
         if (pems.isEmpty()) {
             throw Failure.badInput("No signing key was given. Set GFXKILN_SIGNING_KEY_FILE.");
@@ -89,13 +90,14 @@ public final class SigningKeys {
                 pairs.stream().map(pair -> sign(pair, message)).toList());
     }
 
+    /** Only earlier keys endorse: a new key's word for an old one could be replayed to bring it back once it is retired. */
     private VerificationKey endorsed(KeyPair pair) {
         byte[] key = publicBytes(pair);
         return new VerificationKey(
                 Sha256.of(key),
                 Base64.getEncoder().encodeToString(key),
                 pairs.stream()
-                        .filter(other -> !Arrays.equals(publicBytes(other), key))
+                        .takeWhile(other -> !Arrays.equals(publicBytes(other), key))
                         .map(other -> sign(other, Dsse.message(Dsse.ENDORSEMENT, key)))
                         .toList());
     }

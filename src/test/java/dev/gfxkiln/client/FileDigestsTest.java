@@ -8,6 +8,7 @@ import dev.gfxkiln.blob.Sha256;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -27,7 +28,7 @@ class FileDigestsTest {
         digests.remember(file, new Blob("weights.irpa", planted, bytes.length));
         assertThat(new FileDigests(home).of(file)).isEqualTo(planted);
 
-        java.nio.file.attribute.FileTime modified = Files.getLastModifiedTime(file);
+        FileTime modified = Files.getLastModifiedTime(file);
         bytes[7] = 1;
         Files.setLastModifiedTime(Files.write(file, bytes), modified);
         assertThat(digests.of(file)).isEqualTo(Sha256.of(bytes));

@@ -42,6 +42,7 @@ public final class LyingProxy implements AutoCloseable {
     private volatile Consumer<ObjectNode> question = request -> {};
 
     /** @param sent how much of the body goes out before the connection is dropped */
+    @SuppressWarnings("ArrayRecordComponent")
     public record Reply(int status, String type, byte[] body, int sent) {
         public Reply with(byte[] other) {
             return new Reply(status, type, other, other.length);

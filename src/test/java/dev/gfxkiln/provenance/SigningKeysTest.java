@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.HexFormat;
@@ -49,8 +50,7 @@ class SigningKeysTest {
 
         assertThatThrownBy(() -> SigningKeys.generate(folder.resolve("old"))).isInstanceOf(UncheckedIOException.class);
         assertThat(folder.resolve("old")).hasContent(before);
-        assertThat(java.nio.file.attribute.PosixFilePermissions.toString(
-                        Files.getPosixFilePermissions(folder.resolve("old"))))
+        assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(folder.resolve("old"))))
                 .isEqualTo("rw-------");
     }
 
@@ -89,8 +89,13 @@ class SigningKeysTest {
     }
 
     @Test
+    void aReplayedListDoesNotBringBackARetiredKey() {
+        assertThat(trust("new").rotatedTo(keys("old", "new").publicKeys())).isEqualTo(trust("new"));
+    }
+
+    @Test
     void anEndorsementIsNoStatement() {
-        VerificationKey endorsed = keys("new", "old").publicKeys().get(0);
+        VerificationKey endorsed = keys("old", "new").publicKeys().get(1);
 
         for (String type : List.of(Dsse.ENDORSEMENT, Dsse.STATEMENT)) {
             assertThatThrownBy(

@@ -2,6 +2,8 @@ package dev.gfxkiln.client.fetch;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.io.MoreFiles;
+import com.google.common.io.RecursiveDeleteOption;
 import dev.gfxkiln.api.Manifest;
 import dev.gfxkiln.blob.Blob;
 import dev.gfxkiln.client.AtomicFile;
@@ -66,8 +68,7 @@ public final class BundleFolder {
             }
         } finally {
             if (Files.exists(draft)) {
-                com.google.common.io.MoreFiles.deleteRecursively(
-                        draft, com.google.common.io.RecursiveDeleteOption.ALLOW_INSECURE);
+                MoreFiles.deleteRecursively(draft, RecursiveDeleteOption.ALLOW_INSECURE);
             }
         }
         for (Blob blob : wanted) {

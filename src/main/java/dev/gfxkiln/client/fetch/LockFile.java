@@ -1,5 +1,7 @@
 package dev.gfxkiln.client.fetch;
 
+import com.fasterxml.jackson.core.util.DefaultIndenter;
+import com.fasterxml.jackson.core.util.DefaultPrettyPrinter;
 import dev.gfxkiln.blob.Sha256;
 import dev.gfxkiln.client.AtomicFile;
 import dev.gfxkiln.client.ModelReference;
@@ -97,12 +99,11 @@ public record LockFile(int formatVersion, List<Entry> models) {
     }
 
     public void write(Path file) throws IOException {
-        com.fasterxml.jackson.core.util.DefaultIndenter lines =
-                new com.fasterxml.jackson.core.util.DefaultIndenter("  ", "\n");
+        DefaultIndenter lines = new DefaultIndenter("  ", "\n");
         AtomicFile.write(
                 file,
                 Json.MAPPER
-                                .writer(new com.fasterxml.jackson.core.util.DefaultPrettyPrinter()
+                                .writer(new DefaultPrettyPrinter()
                                         .withArrayIndenter(lines)
                                         .withObjectIndenter(lines))
                                 .writeValueAsString(this)

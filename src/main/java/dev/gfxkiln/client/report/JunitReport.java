@@ -8,6 +8,7 @@ import dev.gfxkiln.api.Evidence;
 import dev.gfxkiln.api.Target;
 import dev.gfxkiln.diagnosis.Diagnosis;
 import java.io.StringWriter;
+import java.math.BigDecimal;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -80,7 +81,7 @@ public final class JunitReport {
                 "name",
                 target.chip() + ", IREE " + target.toolchain(),
                 "time",
-                java.math.BigDecimal.valueOf(millis, 3));
+                BigDecimal.valueOf(millis, 3));
         Outcome outcome = Outcome.of(build, target);
         if (outcome != Outcome.ACCEPTED) {
             Diagnosis diagnosis = target.diagnosis();

@@ -13,6 +13,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.net.HttpURLConnection;
 import java.net.URI;
+import java.net.URL;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -95,7 +96,7 @@ public final class Hub {
         if (!endpoint.matches("https?://[\\w.:\\[\\]/-]+")) {
             throw Failure.badInput("HF_ENDPOINT is '" + endpoint + "', which is not an http or https URL.");
         }
-        java.net.URL url = URI.create(endpoint + file.urlPath()).toURL();
+        URL url = URI.create(endpoint + file.urlPath()).toURL();
         String linked = null;
         for (int hop = 0; hop <= MAX_REDIRECTS && url.getProtocol().startsWith("http"); hop++) {
             HttpURLConnection connection = open(method, url, offset);
@@ -112,12 +113,12 @@ public final class Hub {
             if (status / 100 != 3 || connection.getHeaderField("Location") == null) {
                 throw new IOException("HTTP " + status);
             }
-            url = new java.net.URL(url, connection.getHeaderField("Location"));
+            url = new URL(url, connection.getHeaderField("Location"));
         }
         throw new IOException("its redirects lead nowhere");
     }
 
-    private HttpURLConnection open(String method, java.net.URL url, long offset) throws IOException {
+    private HttpURLConnection open(String method, URL url, long offset) throws IOException {
         HttpURLConnection connection = (HttpURLConnection) url.openConnection();
         connection.setRequestMethod(method);
         connection.setInstanceFollowRedirects(false);

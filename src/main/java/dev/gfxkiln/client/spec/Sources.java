@@ -11,6 +11,7 @@ import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.FileVisitOption;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -76,7 +77,7 @@ public final class Sources {
         Path root = path.startsWith(folder) ? folder : requireNonNullElse(path.getParent(), path);
         List<Path> files = List.of(path);
         if (Files.isDirectory(path)) {
-            try (Stream<Path> all = Files.walk(path, java.nio.file.FileVisitOption.FOLLOW_LINKS)) {
+            try (Stream<Path> all = Files.walk(path, FileVisitOption.FOLLOW_LINKS)) {
                 files = all.filter(Files::isRegularFile)
                         .filter(file -> !("/" + slashed(path.relativize(file))).contains("/."))
                         .sorted()

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.google.common.primitives.Bytes;
 import com.google.protobuf.CodedOutputStream;
 import dev.gfxkiln.api.Check;
 import dev.gfxkiln.api.MatrixAxis;
@@ -146,7 +147,7 @@ class ModulesTest {
     private static byte[] field(int number, byte[]... parts) throws IOException {
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
         CodedOutputStream out = CodedOutputStream.newInstance(bytes);
-        out.writeByteArray(number, com.google.common.primitives.Bytes.concat(parts));
+        out.writeByteArray(number, Bytes.concat(parts));
         out.flush();
         return bytes.toByteArray();
     }
