@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -22,11 +23,12 @@ import java.util.regex.Pattern;
  * @param notes what was in the text and is not passed on
  */
 public record FlagFile(List<String> flags, Map<String, List<String>> sections, List<String> notes) {
-    public static final int MAX_BYTES = 1 << 20;
+    public static final int MAX_BYTES = 1 << 17;
 
     private static final String ALL = "all";
+    private static final Set<String> SHARK_SECTIONS = Set.of(ALL, "clip", "unet", "vae", "scheduler");
     private static final Pattern COMPILER =
-            Pattern.compile("(?:.*[/\\\\])?iree-compile(?:\\.exe)?", Pattern.CASE_INSENSITIVE);
+            Pattern.compile("(?:.*[/\\\\>$])?iree-compile(?:\\.exe)?", Pattern.CASE_INSENSITIVE);
     private static final Pattern MODEL = Pattern.compile("-|.*\\.(?:mlir|mlirbc|onnx|vmfb)", Pattern.CASE_INSENSITIVE);
     private static final Pattern SECTION = Pattern.compile("\\[?([A-Za-z][\\w-]{0,99})]?:?");
     private static final Pattern FLAG = Pattern.compile("--?[A-Za-z].*", Pattern.DOTALL);
@@ -68,9 +70,10 @@ public record FlagFile(List<String> flags, Map<String, List<String>> sections, L
         }
 
         void read(List<List<String>> lines) {
-            // Without an "all", a lone word is more likely a title than a module.
-            boolean sectioned = lines.stream().anyMatch(line -> section(line).equals(Optional.of(ALL)))
-                    || lines.stream().filter(line -> section(line).isPresent()).count() > 1;
+            // A single word above the flags is a title, unless it is one of shark-ai's own.
+            List<String> words =
+                    lines.stream().flatMap(line -> section(line).stream()).toList();
+            boolean sectioned = words.size() > 1 || words.stream().anyMatch(SHARK_SECTIONS::contains);
             for (List<String> line : lines) {
                 Optional<String> section = section(line).filter(word -> sectioned);
                 if (section.isPresent()) {
@@ -91,6 +94,15 @@ public record FlagFile(List<String> flags, Map<String, List<String>> sections, L
         }
 
         private void readLine(List<String> line) {
+            // A flagfile has one flag a line and no quotes, although its path may have spaces.
+            if (line.size() > 1
+                    && line.get(0).contains("=")
+                    && namesSpec(line.get(0).replaceFirst("=.*", ""))
+                    && !MODEL.matcher(line.get(0)).matches()
+                    && line.stream().skip(1).noneMatch(FLAG.asMatchPredicate())) {
+                readFlag(String.join(" ", line), new ArrayDeque<>());
+                return;
+            }
             int start = start(line);
             if (start > 0 && !COMPILER.matcher(line.get(start - 1)).matches()) {
                 skip("'" + abbreviate(String.join(" ", line.subList(0, start))) + "'", "it is not a flag");
@@ -99,6 +111,9 @@ public record FlagFile(List<String> flags, Map<String, List<String>> sections, L
             while (!words.isEmpty()) {
                 String word = words.remove();
                 if (word.matches("\\d?[<>|;&].*")) {
+                    if (words.stream().anyMatch(later -> COMPILER.matcher(later).matches())) {
+                        throw severalCommands();
+                    }
                     skip("'" + abbreviate((word + " " + String.join(" ", words)).strip()) + "'", "it is for the shell");
                     return;
                 }
@@ -128,7 +143,7 @@ public record FlagFile(List<String> flags, Map<String, List<String>> sections, L
                 if (COMPILER.matcher(line.get(i)).matches()
                         && line.stream().skip(i).anyMatch(word -> word.matches("-[A-Za-z-].*|@.*"))) {
                     if (sawCommand) {
-                        throw Failure.badInput("it holds more than one iree-compile command. Keep one.");
+                        throw severalCommands();
                     }
                     sawCommand = true;
                     return i + 1;
@@ -141,13 +156,11 @@ public record FlagFile(List<String> flags, Map<String, List<String>> sections, L
             sawFlag = true;
             String flag = word.startsWith("--") ? word : "-" + word;
             String next = rest.peek();
-            boolean namesSpec =
-                    flag.equals("--" + SpecFlag.TUNING_SPEC) || flag.equals("--" + SpecFlag.TRANSFORM_LIBRARY);
             if (!flag.contains("=")
                     && next != null
                     && !FLAG.matcher(next).matches()
                     && !next.matches("\\d?[<>|;&@].*")
-                    && (namesSpec || !MODEL.matcher(next).matches())) {
+                    && (namesSpec(flag) || !MODEL.matcher(next).matches())) {
                 flag += "=" + rest.remove();
             }
             if (rules.listed(rules.suppliedByToolchain(), Argument.parse(flag).name())) {
@@ -155,6 +168,13 @@ public record FlagFile(List<String> flags, Map<String, List<String>> sections, L
             } else {
                 current.add(flag);
             }
+            if (current.size() > AllowList.MAX_FLAGS) {
+                throw Failure.badInput("it holds more than the limit of " + AllowList.MAX_FLAGS + " flags.");
+            }
+        }
+
+        private static boolean namesSpec(String flag) {
+            return flag.equals("--" + SpecFlag.TUNING_SPEC) || flag.equals("--" + SpecFlag.TRANSFORM_LIBRARY);
         }
 
         private void skip(String what, String reason) {
@@ -162,6 +182,10 @@ public record FlagFile(List<String> flags, Map<String, List<String>> sections, L
                 throw Failure.badInput("it holds too much that is not a flag. Keep just the command or the list.");
             }
             notes.add(name + ": " + what + " is left out: " + reason + ".");
+        }
+
+        private static Failure severalCommands() {
+            return Failure.badInput("it holds more than one iree-compile command. Keep one.");
         }
 
         private static String abbreviate(String text) {

@@ -12,7 +12,9 @@ import java.util.regex.Pattern;
  * punctuation, so Windows paths survive, and a pipeline's brackets hold it together although logs print it unquoted.
  */
 final class PastedText {
-    private static final Pattern LIST_START = Pattern.compile("\\[\\s*+r?['\"]");
+    /** Python's subprocess puts a quote around the list that it reports. */
+    private static final Pattern LIST_START = Pattern.compile("'?\\[\\s*+r?['\"]");
+
     private static final Pattern LIST_ITEM =
             Pattern.compile("\\G(?:[\\s,]|#[^\\n]*+)*+(?:r?'([^'\\n]*+)'|r?\"([^\"\\n]*+)\"|(]))");
     private static final Pattern CONTINUATION = Pattern.compile("(?:\\\\|(?<= )[`^])[ \\t]*+\\n(?:>>? )?");
@@ -68,12 +70,11 @@ final class PastedText {
     }
 
     private boolean atList() {
-        return text.charAt(at) == '['
-                && LIST_START.matcher(text).region(at, text.length()).lookingAt();
+        return LIST_START.matcher(text).region(at, text.length()).lookingAt();
     }
 
     private void list(List<String> words) {
-        Matcher item = LIST_ITEM.matcher(text).region(at + 1, text.length());
+        Matcher item = LIST_ITEM.matcher(text).region(text.indexOf('[', at) + 1, text.length());
         while (item.find()) {
             if (item.group(3) != null) {
                 at = item.end();

@@ -29,6 +29,11 @@ final class Translator {
         Optional<Argument> known =
                 compiler.choose(rules.spellings(flag.name())).map(flag::named).or(() -> replacement(flag));
         if (known.isPresent()) {
+            if (known.get().value() == null
+                    && compiler.valued().contains(known.get().name())) {
+                // The compiler would take the next argument for its value.
+                throw Failure.badInput(flag + " needs a value. Write it as " + flag + "=VALUE.");
+            }
             if (!known.get().equals(flag)) {
                 notes.note(flag + " is written " + known.get() + " in " + release + ".");
             }
