@@ -2,7 +2,8 @@
 
 pip install torch==2.6.0 diffusers==0.33.1 transformers==4.48.3 iree-turbine
 """
-# mypy: disable-error-code="import-not-found,import-untyped,misc"
+# torch has no types where it is not installed, and its Module is subclassed here.
+# mypy: disable-error-code="misc"
 
 import argparse
 from pathlib import Path

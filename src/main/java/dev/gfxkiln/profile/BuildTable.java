@@ -7,6 +7,9 @@ import java.util.Optional;
 
 /** Which pinned release builds which chip, from {@code flags-profiles/builds.yaml}. The order is that of preference. */
 public record BuildTable(int formatVersion, List<Release> releases) {
+    /** The one refusal that depends on the model, since the compiler does take the chip. */
+    public static final String CRASHES = "it crashes on a matmul for this chip";
+
     private static final class Shipped {
         static final BuildTable TABLE = ShippedData.yaml("builds.yaml", BuildTable.class);
     }
@@ -22,7 +25,7 @@ public record BuildTable(int formatVersion, List<Release> releases) {
         public Optional<String> refusal(Chip chip) {
             String bare = new Chip(chip.backend(), chip.processor(), List.of(), chip.card()).id();
             if (!chips.contains(bare)) {
-                return Optional.of(crashes.contains(bare) ? "it crashes on this chip" : "it has no such target");
+                return Optional.of(crashes.contains(bare) ? CRASHES : "it has no such target");
             }
             return features || chip.features().isEmpty()
                     ? Optional.empty()

@@ -49,7 +49,10 @@ public record ToolchainChoice(
 
     private String confirm(Chip chip, ProfileChain profile, String named, Notes notes) {
         Optional<String> refusal = refusal(named, chip);
-        if (refusal.isPresent()) {
+        if (refusal.equals(Optional.of(BuildTable.CRASHES))) {
+            notes.warn("IREE " + named + " may fail on " + chip.id() + ": " + BuildTable.CRASHES + "."
+                    + alternatives(chip));
+        } else if (refusal.isPresent()) {
             throw Failure.badInput(
                     "IREE " + named + " cannot build " + chip.id() + ": " + refusal.get() + "." + alternatives(chip));
         }

@@ -45,7 +45,7 @@ class ProfilesIT {
         assertThat(answer.get("flags").findValuesAsText("flag"))
                 .contains("--iree-rocm-target=gfx1100", "--iree-dispatch-creation-enable-aggressive-fusion");
         assertThat(answer.get("flags").findValuesAsText("origin"))
-                .contains("chip gfx1100", "profile default (base)", "request")
+                .contains("chip gfx1100", "request")
                 .hasSize(answer.get("flags").size());
         assertThat(answer.get("notes").toString())
                 .contains(

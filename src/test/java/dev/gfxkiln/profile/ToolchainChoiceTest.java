@@ -35,6 +35,12 @@ class ToolchainChoiceTest {
     }
 
     @Test
+    void aNamedToolchainIsTriedEvenWhereItIsKnownToCrash() {
+        assertThat(choose("3.14.0", "gfx1103", "default", "3.9.0")).isEqualTo("3.9.0");
+        assertThat(notes.warnings()).singleElement().asString().contains("crashes", "--toolchain 3.14.0");
+    }
+
+    @Test
     void aProfileTakesTheToolchainThatItIsWrittenFor() {
         assertThat(choose("3.14.0", "gfx1100", "shark-2024", null)).isEqualTo("20240621.931");
         assertThat(choose("3.14.0", "gfx1100", "shark-2024", "3.14.0")).isEqualTo("3.14.0");
@@ -44,7 +50,6 @@ class ToolchainChoiceTest {
     @ParameterizedTest
     @CsvSource({
         "gfx1030, default, 3.14.0, pass --toolchain 3.1.0",
-        "gfx1103, default, 3.9.0, it crashes on this chip",
         "gfx906:xnack-, default, , gfx906 without features",
         "gfx1153, default, , No toolchain builds gfx1153",
         "gfx1201, shark-2024, , written for IREE 20240621.931"

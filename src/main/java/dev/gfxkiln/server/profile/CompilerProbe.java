@@ -10,6 +10,7 @@ import dev.gfxkiln.iree.ToolCall;
 import dev.gfxkiln.iree.ToolResult;
 import dev.gfxkiln.iree.Toolchain;
 import dev.gfxkiln.profile.Argument;
+import dev.gfxkiln.profile.BuildTable;
 import dev.gfxkiln.profile.CompilerOptions;
 import dev.gfxkiln.profile.SpecFlag;
 import java.io.IOException;
@@ -33,6 +34,7 @@ final class CompilerProbe {
     private static final String EMPTY_FUNCTION = "func.func @main() {\n  return\n}\n";
     private static final Pattern COMPLAINT =
             Pattern.compile("(?i)\\berror:|not a recognized processor|Can't add pass|does not refer to a registered");
+    private static final String CRASH = "it crashes";
     private static final int KILLED = 9;
 
     private final Toolchain toolchain;
@@ -58,7 +60,8 @@ final class CompilerProbe {
 
     /** Why a matmul does not compile with the chip's flags; empty when it does. */
     Optional<String> refusal(Chip chip, List<String> targetFlags) {
-        return complaint(run(MATMUL.replace("TYPE", chip.equals(Chip.PORTABLE_VULKAN) ? "f32" : "f16"), targetFlags));
+        return complaint(run(MATMUL.replace("TYPE", chip.equals(Chip.PORTABLE_VULKAN) ? "f32" : "f16"), targetFlags))
+                .map(text -> text.equals(CRASH) ? BuildTable.CRASHES : text);
     }
 
     /** What the compiler has against these values and this pipeline, found by taking an empty function through it. */
@@ -79,7 +82,7 @@ final class CompilerProbe {
         String line = lines.stream()
                 .filter(COMPLAINT.asPredicate())
                 .findFirst()
-                .orElse(result.signal().isPresent() || lines.isEmpty() ? "it crashes" : lines.get(0))
+                .orElse(result.signal().isPresent() || lines.isEmpty() ? CRASH : lines.get(0))
                 .replaceAll("\\p{Cntrl}|^\\S*iree-compile: |[.!]$", "");
         return Optional.of(line.substring(0, Math.min(line.length(), 400)));
     }
