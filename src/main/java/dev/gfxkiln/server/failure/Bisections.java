@@ -94,6 +94,7 @@ public class Bisections {
                         failed.targetId(),
                         task.id(),
                         Json.write(skipped));
+                audit.record(actor, "bisect.start", "target " + failed.targetId());
             }
         });
         return get(buildId, failed.targetId());
