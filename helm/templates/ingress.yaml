@@ -20,10 +20,13 @@ spec:
     - host: {{ quote $ingress.host }}
       http:
         paths:
-          - path: /
-            pathType: Prefix
+          {{- /* Not /q/metrics, which asks for no token. */}}
+          {{- range list "/" "/api" "/dashboard" "/assets" "/webjars" "/q/openapi" }}
+          - path: {{ . }}
+            pathType: {{ eq . "/" | ternary "Exact" "Prefix" }}
             backend:
               service:
-                name: {{ .Release.Name }}
+                name: {{ $.Release.Name }}
                 port: {name: http}
+          {{- end }}
 {{- end }}

@@ -2,6 +2,7 @@ package dev.gfxkiln.local;
 
 import dev.gfxkiln.failure.Failure;
 import dev.gfxkiln.iree.Folders;
+import dev.gfxkiln.iree.Sandbox;
 import dev.gfxkiln.provenance.SigningKeys;
 import java.io.IOException;
 import java.net.HttpURLConnection;
@@ -34,6 +35,9 @@ public final class LocalService {
     /** Settings meant for some other service, which would send this one's data there or open it to the network. */
     private static final Pattern FOREIGN_SETTING = Pattern.compile(
             "PG[A-Z]+|QUARKUS_(HTTP|DATASOURCE)_.*|GFXKILN_(DB_.*|S3_.*|KAFKA_(BOOTSTRAP|PROPERTIES_FILE)|URL|TOKEN)");
+
+    /** initdb passes its own path through a shell, and a colon would split a class path. */
+    private static final Pattern UNUSABLE_IN_HOME = Pattern.compile("[:\"`$\\\\\\r\\n]");
 
     private final Path home;
     private final Path folder;
@@ -74,6 +78,11 @@ public final class LocalService {
      */
     public LocalSettings up(Map<String, String> environment, Consumer<String> progress)
             throws IOException, InterruptedException {
+        if (UNUSABLE_IN_HOME.matcher(home.toString()).find()) {
+            throw Failure.badInput("The local service cannot live in " + home + ": PostgreSQL or Java would misread"
+                    + " a colon, a double quote, a backquote, a backslash, a $ or a line break in its path."
+                    + " Set GFXKILN_HOME to another folder.");
+        }
         String build = installation.fingerprint();
         Drafts.createPrivate(folder);
         // The lock is the kernel's, so it goes with a command that is killed. It does not keep threads apart.
@@ -94,6 +103,7 @@ public final class LocalService {
                     settings = last.orElseGet(this::firstSettings)
                             .forStart(build, !"off".equalsIgnoreCase(environment.get("GFXKILN_LOCAL_KAFKA")));
                     start(settings, environment);
+                    warnOfNoSandbox(progress);
                 }
                 awaitServer(settings);
                 for (Part part : List.of(Part.WORKER, Part.KAFKA)) {
@@ -177,6 +187,14 @@ public final class LocalService {
                 Supervisor.class.getName(),
                 folder.toString()));
         Part.SUPERVISOR.start(folder, command, inherited);
+    }
+
+    private static void warnOfNoSandbox(Consumer<String> progress) {
+        Sandbox sandbox = Sandbox.probe();
+        if (!sandbox.enabled()) {
+            progress.accept("Warning: " + sandbox.reason() + ", so models are compiled and run with no sandbox and"
+                    + " can reach your files. Build only models that you trust.");
+        }
     }
 
     private void awaitServer(LocalSettings settings) throws IOException, InterruptedException {

@@ -17,7 +17,7 @@ final class Setup {
                 .start();
         String output = new String(process.getInputStream().readAllBytes(), UTF_8);
         if (process.onExit().join().exitValue() != 0) {
-            throw new IOException(String.join(" ", command) + " failed: " + output);
+            throw new IOException("Creating the data folder failed:\n" + output);
         }
     }
 }

@@ -164,7 +164,8 @@ public final class Supervisor {
             }
         } catch (IOException e) {
             System.out.println(Instant.now() + " " + part.word() + " cannot start: " + e);
-            countFailure(part, child, e.toString());
+            countFailure(
+                    part, child, e.getClass() == IOException.class ? String.valueOf(e.getMessage()) : e.toString());
         }
         return false;
     }

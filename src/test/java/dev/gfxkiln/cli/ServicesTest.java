@@ -8,6 +8,8 @@ import dev.gfxkiln.testing.Cli;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ServicesTest {
     @TempDir
@@ -33,6 +35,13 @@ class ServicesTest {
                 .exits(2);
 
         assertThat(result.err()).contains("GFXKILN_TOKEN has a space").doesNotContain("hunter2");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"a:b", "a\"b", "a$b", "a`b", "a\\b", "a\nb"})
+    void aHomeThatItsProgramsWouldMisreadIsRefused(String name) {
+        assertThat(Cli.offline(home.resolve(name)).run("up").exits(2).err()).contains("Set GFXKILN_HOME to another");
+        assertThat(home).isEmptyDirectory();
     }
 
     @Test

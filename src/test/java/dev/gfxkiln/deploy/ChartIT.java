@@ -74,13 +74,15 @@ class ChartIT {
             Member server =
                     Pod.start(cluster, kubernetes, folder, "gfxkiln-server").awaitReady();
             Pod.start(cluster, kubernetes, folder, "gfxkiln-compile").awaitReady();
-            JsonNode build = service.cli()
-                    .with("GFXKILN_URL", server.url())
-                    .run("build", "examples/attention", "--chip", "cpu,gfx942", "--accept", "inspected", "--json")
+            Cli cli = service.cli().with("GFXKILN_URL", server.url());
+            JsonNode build = cli.run("build", "examples/attention", "--chip", "cpu", "--json")
                     .exits(0)
                     .json();
-
             assertThat(build.at("/targets/0/level").asText()).isEqualTo("verified");
+
+            // This one waits for its pool to be scaled up, which nothing here does.
+            cli.run("build", "examples/attention", "--chip", "gfx942", "--timeout", "1s")
+                    .exits(3);
             await().atMost(Duration.ofMinutes(1)).until(() -> depth(kubernetes, "gfxkiln-gfx942") == 1);
             assertThat(depth(kubernetes, "gfxkiln-gfx90a-xnack-off")).isZero();
             assertThat(depth(kubernetes, "gfxkiln-compile")).isZero();
@@ -215,7 +217,7 @@ class ChartIT {
     private String values(Service service, String store) {
         return """
             privateAuthority: true
-                configMap: own-chips
+            configMap: own-chips
             postgres: {url: "%s?sslmode=verify-full&sslrootcert=/etc/gfxkiln/ca.crt"}
             s3: {endpoint: "%s"}
             kafka: {bootstrap: "%s", properties: true}

@@ -44,7 +44,7 @@ class LocalModeIT {
 
     @BeforeAll
     static void install() throws IOException {
-        home = folder.resolve("a home, \"odd\"");
+        home = folder.resolve("a home, it's odd");
         installed =
                 Installation.current().copyTo(folder.resolve("another build")).root();
         new ZipOutputStream(Files.newOutputStream(installed.resolve("app/more.jar"))).close();
