@@ -79,11 +79,7 @@ public final class Devices {
     /** A driver's devices, untested. When it has none, one entry with the driver's name as its id has the reason. */
     public List<Device> list(String driver, Toolchain toolchain, Path scratch)
             throws IOException, InterruptedException {
-        Diagnosis problem = Diagnosis.of(
-                "no-device",
-                Owner.NODE,
-                "The " + driver + " driver lists no device that IREE " + toolchain.version() + " can use.",
-                "Install the GPU's driver. A container also needs the GPU's device files.");
+        Diagnosis problem = noDevice(driver, toolchain);
         try (Workspace workspace = new Workspace(toolchain, settings, scratch)) {
             List<Device> devices =
                     driver.equals(Drivers.CPU) ? List.of(Host.cpu()) : DeviceListing.list(workspace, driver);
@@ -103,7 +99,7 @@ public final class Devices {
                 0,
                 null,
                 settings.kind(driver, Device.Kind.HARDWARE),
-                explain(driver, problem)));
+                explain(driver, toolchain, problem)));
     }
 
     /** Whether an entry of {@link #list} only says that this machine has no such GPU, which is no fault. */
@@ -196,9 +192,18 @@ public final class Devices {
         }
     }
 
-    private Diagnosis explain(String driver, Diagnosis problem) {
-        if (driver.equals(Drivers.HIP) && problem.cause().equals("no-device")) {
-            return Rocm.noDevice(KFD);
+    private static Diagnosis noDevice(String driver, Toolchain toolchain) {
+        return Diagnosis.of(
+                "no-device",
+                Owner.NODE,
+                "The " + driver + " driver lists no device that IREE " + toolchain.version() + " can use.",
+                "Install the GPU's driver, and name what it needs with --pass-env and --mount. A container also needs"
+                        + " the GPU's device files.");
+    }
+
+    private static Diagnosis explain(String driver, Toolchain toolchain, Diagnosis problem) {
+        if (problem.cause().equals("no-device")) {
+            return driver.equals(Drivers.HIP) ? Rocm.noDevice(KFD) : noDevice(driver, toolchain);
         }
         if (problem.cause().equals("library-missing")) {
             return Diagnosis.of(

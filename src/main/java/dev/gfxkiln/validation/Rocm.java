@@ -25,6 +25,15 @@ final class Rocm {
 
     private Rocm() {}
 
+    /** AMD's packages make /opt/rocm a link, and tell the loader the versioned folder, which a sandbox must show too. */
+    static List<Path> install() {
+        try {
+            return List.of(Path.of("/opt/rocm").toRealPath());
+        } catch (IOException notInstalled) {
+            return List.of();
+        }
+    }
+
     /** The release that a HIP library belongs to, and the kernel driver's version where it has one. */
     static Optional<String> versions(String library) {
         List<String> parts = new ArrayList<>();

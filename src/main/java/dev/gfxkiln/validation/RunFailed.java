@@ -77,8 +77,10 @@ class RunFailed extends Exception {
         if (owner == Owner.NODE || owner == Owner.CAPACITY) {
             return new RunFailed(Evidence.Verdict.NOT_RUN, diagnosis);
         }
+        // An error that the runtime reports on the CPU, such as a failed assertion, has no driver to be blamed on.
+        boolean reportedOnCpu = result.exitCode() == 1 && deviceChip != null && deviceChip.startsWith("cpu:");
         boolean unexplained =
-                owner == Owner.UNKNOWN || owner == Owner.NONE || result.signal().isPresent();
+                result.signal().isPresent() || ((owner == Owner.UNKNOWN || owner == Owner.NONE) && !reportedOnCpu);
         return new RunFailed(unexplained ? Evidence.Verdict.CRASHED : Evidence.Verdict.REJECTED, diagnosis);
     }
 

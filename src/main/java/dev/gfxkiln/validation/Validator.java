@@ -12,12 +12,20 @@ import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
 
 /** Proves a vmfb on a device. A worker and {@code gfxkiln verify} run this same code. */
 public final class Validator {
     private final ToolchainCache toolchains;
     private final RunSettings settings;
     private final String workerName;
+
+    /**
+     * A GPU has one UUID under Vulkan and another under HIP, so a Vulkan run may be on any GPU, and waits for them all.
+     */
+    private final ReadWriteLock gpus = new ReentrantReadWriteLock(true);
 
     public Validator(ToolchainCache toolchains, RunSettings settings, String workerName) {
         this.toolchains = toolchains;
@@ -33,6 +41,20 @@ public final class Validator {
 
     /** Validates with any runtime. Only a matrix that compiles again reads the job's source and toolchain. */
     public Evidence validate(Job.Validate job, Toolchain runtime, Device device, JobContext context)
+            throws IOException, InterruptedException {
+        if (device.driver().equals(Drivers.CPU) || device.kind() == Device.Kind.SOFTWARE) {
+            return run(job, runtime, device, context);
+        }
+        Lock turn = device.driver().equals(Drivers.VULKAN) ? gpus.writeLock() : gpus.readLock();
+        turn.lockInterruptibly();
+        try {
+            return run(job, runtime, device, context);
+        } finally {
+            turn.unlock();
+        }
+    }
+
+    private Evidence run(Job.Validate job, Toolchain runtime, Device device, JobContext context)
             throws IOException, InterruptedException {
         Instant started = Instant.now();
         Device used = device.withKind(settings.kind(device.driver(), device.kind()));

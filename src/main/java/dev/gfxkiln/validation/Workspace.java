@@ -68,7 +68,7 @@ final class Workspace implements AutoCloseable {
                 .reading(settings.mounts())
                 .environment(settings.environment())
                 .timeLimit(settings.runLimit());
-        return onGpu ? call.withDevices() : call;
+        return onGpu ? call.withDevices().reading(Rocm.install()) : call;
     }
 
     ToolResult run(ToolCall call) throws IOException, InterruptedException {

@@ -212,6 +212,22 @@ class ValidatorTest {
     }
 
     @Test
+    void aModelsOwnAssertionRejectsItAndBlamesNoDevice() throws Exception {
+        String mlir = """
+            func.func @main(%n: i32) -> i32 {
+              %zero = arith.constant 0 : i32
+              %positive = arith.cmpi sgt, %n, %zero : i32
+              cf.assert %positive, "n must be positive"
+              return %n : i32
+            }
+            """;
+        Evidence evidence = validate(job(mlir, "cpu", Map.of(), check("main", 1, List.of("-1"), "-1")));
+
+        assertThat(evidence.verdict()).as("%s", evidence).isEqualTo(Verdict.REJECTED);
+        assertThat(evidence.diagnosis().toString()).contains("n must be positive");
+    }
+
+    @Test
     void verifiesAnAsynchronousFunction() throws Exception {
         Job.Compile compile = Models.compile(SCALED, "cpu", Iree.DEFAULT, "--iree-execution-model=async-external");
         Evidence evidence = validate(job(compile, scale(), Models.asWritten(rightForScaled(2)), List.of()));
