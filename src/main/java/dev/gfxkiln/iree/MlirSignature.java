@@ -91,7 +91,7 @@ final class MlirSignature {
     }
 
     /** The start of the text, without comments and with long strings, which hold constants, cut short. */
-    private static String skeleton(Path file) throws IOException {
+    static String skeleton(Path file) throws IOException {
         StringBuilder text = new StringBuilder();
         int stringLength = -1;
         boolean inComment = false;

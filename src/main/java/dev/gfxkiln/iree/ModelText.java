@@ -18,6 +18,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -57,6 +58,31 @@ public final class ModelText {
 
     static boolean isBytecode(Path file) throws IOException {
         return Arrays.equals(start(file, BYTECODE_MAGIC.length), BYTECODE_MAGIC);
+    }
+
+    /** Searches text or bytecode, which keeps names and most attributes as text. */
+    static boolean contains(Path file, String ascii) throws IOException {
+        try (InputStream in = Files.newInputStream(file)) {
+            String carried = "";
+            for (byte[] chunk = in.readNBytes(1 << 18); chunk.length > 0; chunk = in.readNBytes(1 << 18)) {
+                String text = carried + new String(chunk, StandardCharsets.ISO_8859_1);
+                if (text.contains(ascii)) {
+                    return true;
+                }
+                carried = text.substring(Math.max(0, text.length() - ascii.length()));
+            }
+            return false;
+        }
+    }
+
+    static boolean namesATarget(Path file) throws IOException {
+        for (String attribute : List.of("#hal.device.target<", "#hal.device.alias<")) {
+            if (contains(file, attribute)
+                    && (isBytecode(file) || MlirSignature.skeleton(file).contains(attribute))) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** Says what a file is when it plainly is no model at all. */

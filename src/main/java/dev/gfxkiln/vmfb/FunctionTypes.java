@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 final class FunctionTypes {
     private static final String OPAQUE = "!vm.ref<?>";
     private static final String FENCE = "!hal.fence";
-    private static final Pattern LABEL = Pattern.compile("^%[\\w$.-]+: ");
+    private static final Pattern LABEL = Pattern.compile("^%.*?: ");
 
     private final String argumentCodes;
     private final String resultCodes;
@@ -58,8 +58,13 @@ final class FunctionTypes {
         boolean async = name.endsWith("$async") || "coarse-fences".equals(attributes.get("iree.abi.model"));
         List<List<String>> declared = typeLists(declaration);
         FunctionTypes traced = wrapped == null ? this : wrapped;
-        List<String> inputs = declared.size() == 2 ? declared.get(0) : types(argumentCodes, traced.checkedInputs);
-        List<String> results = declared.size() == 2 ? declared.get(1) : types(resultCodes, traced.madeResults);
+        // Labels are not quoted, so one with a comma or a bracket in it leaves the wrong number of types.
+        boolean readable = declared.size() == 2
+                && declared.get(1).size() == resultCodes.length()
+                && (declared.get(0).size() == argumentCodes.length()
+                        || (async && declared.get(0).size() == argumentCodes.length() - 2));
+        List<String> inputs = readable ? declared.get(0) : types(argumentCodes, traced.checkedInputs);
+        List<String> results = readable ? declared.get(1) : types(resultCodes, traced.madeResults);
         if (async && argumentCodes.endsWith("rr")) {
             inputs = Stream.concat(inputs.stream().limit(argumentCodes.length() - 2L), Stream.of(FENCE, FENCE))
                     .toList();

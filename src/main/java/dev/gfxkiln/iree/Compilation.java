@@ -1,0 +1,179 @@
+package dev.gfxkiln.iree;
+
+import dev.gfxkiln.api.Job;
+import dev.gfxkiln.api.JobResult;
+import dev.gfxkiln.blob.Blob;
+import dev.gfxkiln.diagnosis.Diagnoser;
+import dev.gfxkiln.diagnosis.Diagnosis;
+import dev.gfxkiln.diagnosis.Facts;
+import dev.gfxkiln.diagnosis.JobFailed;
+import dev.gfxkiln.diagnosis.Owner;
+import dev.gfxkiln.failure.Failure;
+import dev.gfxkiln.vmfb.Vmfb;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** The runs of iree-compile that one target takes, in a folder that holds its inputs, within one time limit. */
+final class Compilation {
+    private final Job.Compile job;
+    private final JobContext context;
+    private final Toolchain toolchain;
+    private final Sandbox sandbox;
+    private final Path work;
+    private final List<String> warnings = new ArrayList<>();
+    private List<String> input = List.of(Compiler.INPUT);
+    private Duration spent = Duration.ZERO;
+    private long peakMemory;
+
+    Compilation(Job.Compile job, JobContext context, Toolchain toolchain, Sandbox sandbox, Path work) {
+        this.job = job;
+        this.context = context;
+        this.toolchain = toolchain;
+        this.sandbox = sandbox;
+        this.work = work;
+    }
+
+    JobResult.Compiled run(@Nullable FrontEnds frontEnds) throws IOException, InterruptedException {
+        boolean whole = job.flags().stream().noneMatch(flag -> flag.matches("--?compile-(to|from)=.*"));
+        say("iree-compile " + Compiler.INPUT + " " + String.join(" ", job.flags()) + " -o " + Compiler.OUTPUT);
+        if (whole && frontEnds != null && frontEnds.provide(job, work, this::makeFrontEnd)) {
+            say("Resuming after the abi phase, which this model's chips share.");
+            input = List.of(FrontEnds.FILE, "--compile-from=abi");
+        }
+
+        Diagnostics diagnostics = new Diagnostics();
+        ToolResult result =
+                run(call(job.flags(), Compiler.OUTPUT).log(context.log()).onLine(diagnostics));
+        Path vmfb = work.resolve(Compiler.OUTPUT);
+        if (!result.succeeded() || diagnostics.firstError().isPresent() || !Folders.isPlainFile(vmfb)) {
+            throw new JobFailed(explain(result, diagnostics.firstError().orElse("")));
+        }
+        if (whole) {
+            requireAFunction(vmfb);
+        }
+        Blob stored = context.outputs().put(vmfb);
+        warnings.addAll(diagnostics.warnings());
+        Map<String, Integer> matches = whole ? countMatches() : Map.of();
+        return new JobResult.Compiled(stored, matches, List.copyOf(warnings), sandbox.enabled(), peakMemory);
+    }
+
+    /** A front end with anything to say is not shared: the whole compile says it again, in this target's own log. */
+    private boolean makeFrontEnd(List<String> flags) throws IOException, InterruptedException {
+        ToolResult result = run(call(flags, FrontEnds.FILE));
+        return result.succeeded() && result.output().isBlank();
+    }
+
+    /** Comments alone, or private functions alone, compile without complaint. */
+    private void requireAFunction(Path vmfb) {
+        boolean empty;
+        try {
+            empty = Vmfb.read(vmfb, "The compiler's output").functions().isEmpty();
+        } catch (Failure e) {
+            throw new JobFailed(Diagnosis.of(
+                    "vmfb-damaged", Owner.REQUEST, e.message(), "Drop any flag that changes the output's format."));
+        }
+        if (empty) {
+            throw new JobFailed(Diagnosis.of(
+                    "model-empty",
+                    Owner.MODEL,
+                    job.source().name() + " has no public function, so its vmfb could do nothing.",
+                    "Export the model again, and check that the file is whole."));
+        }
+    }
+
+    private Map<String, Integer> countMatches() throws IOException, InterruptedException {
+        List<String> specs = SpecMatches.named(job.flags());
+        if (specs.isEmpty()) {
+            return Map.of();
+        }
+        String applied = specs.get(specs.size() - 1);
+        Map<String, Integer> matches = new TreeMap<>();
+        for (String spec : specs) {
+            if (!spec.equals(applied) && matches.put(spec, 0) == null) {
+                warn(spec + " was ignored: IREE applies one spec or library, and here that is " + applied + ".");
+            }
+        }
+        SpecMatches counter = new SpecMatches();
+        ToolResult result = run(call(SpecMatches.countingFlags(job.flags()), "/dev/null")
+                .outputLimit(Long.MAX_VALUE)
+                .onLine(counter));
+        if (!result.succeeded()) {
+            // No number at all is better than one that could be wrong, and a profile may depend on it.
+            throw new JobFailed(explain(result, ""));
+        }
+        matches.put(applied, counter.count());
+        if (counter.count() == 0) {
+            warn(applied + " matched no dispatch, so the code is not tuned.");
+        } else {
+            say(applied + " configured " + counter.count() + (counter.count() == 1 ? " dispatch." : " dispatches."));
+        }
+        return matches;
+    }
+
+    private ToolCall call(List<String> flags, String output) {
+        List<String> command = new ArrayList<>(List.of(toolchain.compiler().toString()));
+        command.addAll(input);
+        command.addAll(flags);
+        Collections.addAll(command, "-o", output);
+        return new ToolCall(work, command)
+                .reading(toolchain.root())
+                .environment(Map.of("IREE_COMPILER_TASK_COUNT", String.valueOf(context.threads())))
+                .timeLimit(context.timeLimit().minus(spent));
+    }
+
+    private ToolResult run(ToolCall call) throws IOException, InterruptedException {
+        ToolResult result = sandbox.run(call);
+        spent = spent.plus(result.elapsed());
+        peakMemory = Math.max(peakMemory, result.peakMemoryBytes());
+        return result;
+    }
+
+    private Diagnosis explain(ToolResult result, String error) throws IOException {
+        Optional<Diagnosis> limit = ToolFailures.ofLimit("iree-compile", result, sandbox);
+        if (limit.isPresent()) {
+            return limit.get();
+        }
+        Path source = work.resolve(Compiler.INPUT);
+        if (Folders.isPlainFile(source) && ModelText.isCutOff(source, error)) {
+            return ToolFailures.quoting(
+                    Diagnosis.of(
+                            "model-cut-off",
+                            Owner.MODEL,
+                            job.source().name() + " is cut off: it ends after "
+                                    + job.source().size() + " bytes, in the middle of the model.",
+                            "Export, copy or download it again."),
+                    List.of(error));
+        }
+        // Thousands of warnings can push the first error out of the output that is kept.
+        String log = result.output().contains(error) ? result.output() : error + "\n" + result.output();
+        Diagnosis diagnosis = Diagnoser.standard()
+                .diagnose(log, new Facts(result.exitCode(), result.timedOut(), job.chip(), null, toolchain.version()));
+        return diagnosis.owner() != Owner.NONE
+                ? diagnosis
+                : ToolFailures.quoting(
+                        Diagnosis.of(
+                                "unknown",
+                                Owner.UNKNOWN,
+                                error.isEmpty() ? "iree-compile wrote no vmfb." : "iree-compile reported an error.",
+                                "Read the target's log."),
+                        error.lines().toList());
+    }
+
+    private void warn(String warning) throws IOException {
+        warnings.add(warning);
+        say(warning);
+    }
+
+    private void say(String line) throws IOException {
+        context.log().write(line + "\n");
+        context.log().flush();
+    }
+}

@@ -1,0 +1,199 @@
+package dev.gfxkiln.iree;
+
+import static dev.gfxkiln.iree.Jobs.SQUARE;
+import static dev.gfxkiln.iree.Jobs.compile;
+import static dev.gfxkiln.iree.Jobs.failure;
+import static dev.gfxkiln.iree.Jobs.job;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.gfxkiln.api.Job;
+import dev.gfxkiln.api.JobResult;
+import dev.gfxkiln.blob.Blob;
+import dev.gfxkiln.diagnosis.JobFailed;
+import dev.gfxkiln.diagnosis.Owner;
+import dev.gfxkiln.testing.Iree;
+import dev.gfxkiln.testing.Prerequisites;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class CompilerTest {
+    private static final String TORCH = """
+        func.func @main(%a: !torch.vtensor<[4,2],f32>) -> !torch.vtensor<[4,2],f32> {
+          %k = torch.vtensor.literal(dense_resource<k> : tensor<2xf32>) : !torch.vtensor<[2],f32>
+          %0 = torch.aten.mul.Tensor %a, %k : !torch.vtensor<[4,2],f32>, !torch.vtensor<[2],f32> -> !torch.vtensor<[4,2],f32>
+          %1 = torch.aten.tanh %0 : !torch.vtensor<[4,2],f32> -> !torch.vtensor<[4,2],f32>
+          return %1 : !torch.vtensor<[4,2],f32>
+        }
+        {-# dialect_resources: {builtin: {k: "0x040000000000004000004040"}} #-}
+        """;
+
+    @TempDir
+    Path folder;
+
+    @Test
+    void theOutputDependsOnNeitherTheFilesNameNorItsEncoding() throws Exception {
+        JobResult.Compiled plain = compile(job("cpu", SQUARE), folder);
+
+        assertThat(plain.sandboxed()).isEqualTo(Iree.sandbox().enabled());
+        for (Blob saved : List.of(
+                Iree.blob("with mark.mlir", "\uFEFF" + SQUARE.replace("\n", "\r\n")),
+                Iree.blob("WIDE.MLIR", SQUARE.getBytes(StandardCharsets.UTF_16)))) {
+            assertThat(compile(job(Iree.DEFAULT, "cpu", saved, List.of()), folder)
+                            .vmfb())
+                    .isEqualTo(plain.vmfb());
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "--iree-codegen-transform-dialect-library=absent.mlir, spec-missing",
+        "--iree-preprocessing-pass-pipeline=builtin.module(util.func(no-such-pass)), bad-pass-pipeline"
+    })
+    void failsOnAnErrorAlthoughTheCompilerExitsWithZero(String flag, String cause) {
+        Job.Compile job = job("gfx1100", SQUARE, flag);
+
+        assertThat(Iree.compile(SQUARE, Iree.DEFAULT, job.flags().toArray(String[]::new)))
+                .isNotEmptyFile();
+        assertThat(failure(job, folder).cause()).isEqualTo(cause);
+    }
+
+    @Test
+    void namesAnEmptyOrCutOffModel() throws IOException {
+        byte[] bytecode =
+                Files.readAllBytes(Iree.compile(SQUARE, Iree.DEFAULT, "--compile-to=input", "--emit-mlir-bytecode"));
+
+        assertThat(failure(job("cpu", " \n"), folder).summary()).isEqualTo("net.mlir is empty.");
+        assertThat(failure(job("cpu", "// only this\n"), folder).cause()).isEqualTo("model-empty");
+        assertThat(failure(job("cpu", SQUARE.replace("func @", "func private @")), folder)
+                        .cause())
+                .isEqualTo("model-empty");
+        assertThat(failure(job("cpu", "version https://git-lfs.github.com/spec/v1\n"), folder)
+                        .summary())
+                .contains("Git LFS");
+        for (int length : List.of(12, 30, 60, SQUARE.length() - 2)) {
+            assertThat(failure(job("cpu", SQUARE.substring(0, length)), folder).cause())
+                    .as("text cut at %d", length)
+                    .isEqualTo("model-cut-off");
+        }
+        for (int length : List.of(6, bytecode.length / 2, bytecode.length - 1)) {
+            Blob cut = Iree.blob("net.mlirbc", Arrays.copyOf(bytecode, length));
+            assertThat(failure(job(Iree.DEFAULT, "cpu", cut, List.of()), folder).cause())
+                    .as("bytecode cut at %d", length)
+                    .isEqualTo("model-cut-off");
+        }
+        assertThat(failure(job("cpu", SQUARE.replace("mulf", "mull")), folder).cause())
+                .isNotEqualTo("model-cut-off");
+    }
+
+    @Test
+    void refusesAModelsOwnTargetWhereTheVmfbCouldNotShowIt() throws Exception {
+        String target = "module attributes {hal.device.targets = [#hal.device.alias<\"vulkan\">]} {";
+
+        assertThat(failure(job("vulkan:gfx1030", target + SQUARE + "}"), folder).cause())
+                .isEqualTo("model-names-target");
+        assertThat(compile(job("vulkan:gfx1030", "// " + target + "\n" + SQUARE), folder)
+                        .vmfb()
+                        .size())
+                .isPositive();
+    }
+
+    @Test
+    void aLimitIsNamedAsTheCause() {
+        JobContext context = Iree.context(folder);
+        JobContext hurried =
+                new JobContext(context.folder(), context.blobs(), context.outputs(), context.log(), Duration.ZERO, 1);
+        Job.Compile job = job("gfx942", TORCH);
+
+        assertThatThrownBy(() -> new Compiler(Iree.cache(), Iree.sandbox()).compile(job, hurried))
+                .isInstanceOfSatisfying(
+                        JobFailed.class, e -> assertThat(e.diagnosis().cause()).isEqualTo("timeout"));
+        assertThatThrownBy(() -> new Compiler(Iree.cache(), Iree.sandbox().withMemoryLimit(1)).compile(job, context))
+                .isInstanceOfSatisfying(
+                        JobFailed.class, e -> assertThat(e.diagnosis().owner()).isEqualTo(Owner.CAPACITY));
+        assertThat(context.folder()).isEmptyDirectory();
+    }
+
+    @Test
+    void aModelCanNeitherReadNorWriteOutsideItsJob() throws Exception {
+        Prerequisites.require(
+                Iree.sandbox().enabled(), "bubblewrap, but " + Iree.sandbox().reason());
+        Path secret = Files.writeString(folder.resolve("secret.spv"), "\3\2#\7not for the vmfb");
+        Path written = Files.createDirectory(folder.resolve("outside")).resolve("library.o");
+        Job.Compile reading = job("vulkan", """
+            func.func @main(%%a: tensor<4xf32>) -> tensor<4xf32> {
+              %%0 = hal.dispatch.extern "main"(%%a) : (tensor<4xf32>) -> tensor<4xf32>
+                count(%%device: !hal.device) -> (index, index, index) {
+                  %%one = arith.constant 1 : index
+                  hal.return %%one, %%one, %%one : index, index, index
+                }
+                layout(#hal.pipeline.layout<bindings = [#hal.pipeline.binding<storage_buffer>,
+                  #hal.pipeline.binding<storage_buffer>]>)
+                objects({#hal.executable.target<"vulkan-spirv", "vulkan-spirv-fb"> ordinal(0) =
+                  [#hal.executable.object<{path = "%s"}>]})
+              return %%0 : tensor<4xf32>
+            }
+            """.formatted(secret));
+        Job.Compile writing = job("cpu", """
+            module attributes {hal.device.targets = [#hal.device.target<"local", [#hal.executable.target<"llvm-cpu", "static",
+              {target_triple = "x86_64-unknown-linux-gnu", cpu = "generic", cpu_features = "", native_vector_size = 16,
+               link_embedded = false, link_static = true, static_library_output = "%s"}>]>]} {
+            %s}
+            """.formatted(written, SQUARE), "--compile-to=hal");
+
+        assertThatThrownBy(() -> compile(reading, folder)).isInstanceOf(JobFailed.class);
+        assertThatThrownBy(() -> compile(writing, folder)).isInstanceOf(JobFailed.class);
+        assertThat(written).doesNotExist();
+
+        // Both do get out when nothing holds them in.
+        Compiler bare = new Compiler(Iree.cache(), Sandbox.none("the control"));
+        assertThat(Iree.file(bare.compile(reading, Iree.context(folder)).vmfb()))
+                .content(StandardCharsets.ISO_8859_1)
+                .contains("not for the vmfb");
+        bare.compile(writing, Iree.context(folder));
+        assertThat(written).exists();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"3.14.0, gfx1100 gfx942 vulkan cpu", "3.9.0, gfx1100 cpu", "3.1.0, gfx1030 cpu"})
+    void chipsShareOneFrontEndAndNoByteChanges(String version, String chips) throws Exception {
+        Path shared = folder.resolve("front-ends");
+        Compiler sharing = new Compiler(Iree.cache(), Iree.sandbox(), shared);
+
+        for (String chip : chips.split(" ")) {
+            Job.Compile job = job(version, chip, Iree.blob("net.mlir", TORCH), List.of());
+            JobContext context = Iree.context(folder);
+
+            assertThat(sharing.compile(job, context).vmfb())
+                    .as(chip)
+                    .isEqualTo(compile(job, folder).vmfb());
+            assertThat(context.log().toString()).contains("Resuming after the abi phase");
+        }
+        assertThat(Folders.files(shared)).hasSize(1);
+    }
+
+    @Test
+    void aFlagThatCanChangeTheFrontEndGetsItsOwn() throws Exception {
+        Path shared = folder.resolve("front-ends");
+        Compiler sharing = new Compiler(Iree.cache(), Iree.sandbox(), shared);
+        String model = "// The word torch is what makes it worth sharing.\n" + SQUARE;
+        Job.Compile demoted = job("gfx1100", model, "--iree-input-demote-f32-to-f16", "--iree-opt-level=O3");
+
+        Blob plain =
+                sharing.compile(job("gfx1100", model), Iree.context(folder)).vmfb();
+
+        assertThat(sharing.compile(demoted, Iree.context(folder)).vmfb())
+                .isNotEqualTo(plain)
+                .isEqualTo(compile(demoted, folder).vmfb());
+        assertThat(Folders.files(shared)).hasSize(2);
+    }
+}

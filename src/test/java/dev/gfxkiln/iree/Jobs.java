@@ -1,0 +1,50 @@
+package dev.gfxkiln.iree;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
+
+import dev.gfxkiln.api.Job;
+import dev.gfxkiln.api.JobResult;
+import dev.gfxkiln.blob.Blob;
+import dev.gfxkiln.chip.ChipCatalog;
+import dev.gfxkiln.diagnosis.Diagnosis;
+import dev.gfxkiln.diagnosis.JobFailed;
+import dev.gfxkiln.profile.TargetFlags;
+import dev.gfxkiln.testing.Iree;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Compile jobs for the real compiler. */
+final class Jobs {
+    static final String SQUARE = """
+        func.func @main(%a: tensor<4xf32>) -> tensor<4xf32> {
+          %0 = arith.mulf %a, %a : tensor<4xf32>
+          return %0 : tensor<4xf32>
+        }
+        """;
+
+    private Jobs() {}
+
+    static Job.Compile job(String version, String chip, Blob source, List<Blob> attachments, String... flags) {
+        List<String> all =
+                new ArrayList<>(TargetFlags.plain(ChipCatalog.standard().parse(chip), version));
+        all.addAll(List.of(flags));
+        return new Job.Compile(Iree.ref(version), chip, source, all, attachments);
+    }
+
+    static Job.Compile job(String chip, String mlir, String... flags) {
+        return job(Iree.DEFAULT, chip, Iree.blob("net.mlir", mlir), List.of(), flags);
+    }
+
+    static JobResult.Compiled compile(Job.Compile job, Path folder) throws IOException, InterruptedException {
+        return new Compiler(Iree.cache(), Iree.sandbox()).compile(job, Iree.context(folder));
+    }
+
+    static Diagnosis failure(Job.Compile job, Path folder) {
+        JobFailed failed = catchThrowableOfType(JobFailed.class, () -> compile(job, folder));
+        assertThat(failed).as("the compile's failure").isNotNull();
+        return failed.diagnosis();
+    }
+}
