@@ -1,5 +1,6 @@
 package dev.gfxkiln.client;
 
+import com.fasterxml.jackson.core.JsonParseException;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.DeserializationFeature;
@@ -41,6 +42,11 @@ public final class StoredJson {
                                 : " has no formatVersion, so it is not a file that gfxkiln wrote."));
             }
             return Json.MAPPER.treeToValue(json, type);
+        } catch (JsonParseException e) {
+            throw Failure.badInput(
+                    file + ", line " + e.getLocation().getLineNr() + ": this is not JSON as gfxkiln wrote it. Look"
+                            + " there for a merge conflict, a comment, a stray"
+                            + " comma or a key that is given twice.");
         } catch (JsonProcessingException e) {
             throw Documents.explain(file.toString(), e);
         }

@@ -55,7 +55,14 @@ class ClientInputTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
-        {name: a, chips: cpu}                                                                       | modules: there is none
+        {nmae: a}                                                                                   | Did you mean 'name'?
+            name: a\\nmodules:\\n- {name: m, sorce: model.mlir}                                          | line 3: unknown key 'sorce'. Did you mean 'source'?
+            name:\u00a0a: b                                                                             | no-break space
+            {name: &n a, version: *n}                                                                   | *n is a YAML alias
+            name: a\\n---\\nname: b                                                                      | line 3: a second document
+            name: a\\n---\\n                                                                             | No chip is named
+            name: [a                                                                                    | line 1
+            {name: a, chips: cpu}                                                                       | modules: there is none
         {name: a b, chips: cpu, modules: [{name: m, source: model.mlir}]}                           | name: 'a b' is not allowed
         {name: a, chips: gfx110, modules: [{name: m, source: model.mlir}]}                          | chips: Unknown chip 'gfx110'
         {name: a, modules: [{name: m, source: model.mlir}]}                                         | No chip is named
@@ -64,7 +71,7 @@ class ClientInputTest {
         {name: a, chips: cpu, files: manifest.json, modules: [{name: m, source: model.mlir}]}       | something else at 'manifest.json'
         """)
     void aFaultInASpecIsNamed(String spec, String message) throws IOException {
-        Files.writeString(folder.resolve("gfxkiln.yaml"), spec);
+        Files.writeString(folder.resolve("gfxkiln.yaml"), spec.translateEscapes());
 
         assertThat(refused(2, "build")).contains("gfxkiln.yaml", message);
     }
@@ -97,8 +104,8 @@ class ClientInputTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
-        <<<<<<< HEAD                                  | line 1
-        {"models": []}                                | has no formatVersion
+        <<<<<<< HEAD                                  | line 1: this is not JSON
+            {"models": []}                                | has no formatVersion
         {"formatVersion": 2}                          | Upgrade gfxkiln
         {"formatVersion": 1, "models": []}            | does not lock demo
         {"formatVersion": 1, "models": [{"name": "demo", "version": "1", "variant": "default"}]} | demo has no bundles

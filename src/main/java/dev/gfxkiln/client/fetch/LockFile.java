@@ -2,6 +2,7 @@ package dev.gfxkiln.client.fetch;
 
 import com.fasterxml.jackson.core.util.DefaultIndenter;
 import com.fasterxml.jackson.core.util.DefaultPrettyPrinter;
+import dev.gfxkiln.api.Names;
 import dev.gfxkiln.blob.Sha256;
 import dev.gfxkiln.client.AtomicFile;
 import dev.gfxkiln.client.ModelReference;
@@ -27,6 +28,9 @@ public record LockFile(int formatVersion, List<Entry> models) {
 
     public record Entry(String name, String version, String variant, List<String> keys, List<Pin> bundles) {
         public Entry {
+            Names.require("name", name);
+            Names.require("version", version);
+            Names.require("variant", variant);
             if (bundles.isEmpty()) {
                 throw Failure.badInput(name + " has no bundles. Run `gfxkiln lock " + name + "` again.");
             }
