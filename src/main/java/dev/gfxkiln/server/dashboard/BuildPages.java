@@ -1,0 +1,193 @@
+package dev.gfxkiln.server.dashboard;
+
+import dev.gfxkiln.api.BisectRequest;
+import dev.gfxkiln.api.Bisection;
+import dev.gfxkiln.api.Build;
+import dev.gfxkiln.api.BuildState;
+import dev.gfxkiln.api.Role;
+import dev.gfxkiln.api.Target;
+import dev.gfxkiln.api.TargetState;
+import dev.gfxkiln.diagnosis.Diagnosis;
+import dev.gfxkiln.document.Word;
+import dev.gfxkiln.failure.Failure;
+import dev.gfxkiln.profile.Flag;
+import dev.gfxkiln.server.auth.Caller;
+import dev.gfxkiln.server.auth.Requires;
+import dev.gfxkiln.server.build.BuildActions;
+import dev.gfxkiln.server.build.Builds;
+import dev.gfxkiln.server.build.TargetEntity;
+import dev.gfxkiln.server.database.Sql;
+import dev.gfxkiln.server.failure.Bisections;
+import dev.gfxkiln.server.failure.Reproducers;
+import dev.gfxkiln.server.http.Paging;
+import dev.gfxkiln.server.queue.TaskLogs;
+import jakarta.ws.rs.DefaultValue;
+import jakarta.ws.rs.GET;
+import jakarta.ws.rs.POST;
+import jakarta.ws.rs.Path;
+import jakarta.ws.rs.PathParam;
+import jakarta.ws.rs.Produces;
+import jakarta.ws.rs.QueryParam;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.eclipse.microprofile.openapi.annotations.Operation;
+import org.jspecify.annotations.Nullable;
+
+@Path(Routes.HOME + "/builds")
+@Produces(Views.HTML)
+public class BuildPages {
+    private static final int PAGE = 30;
+
+    private final Views views;
+    private final Sql sql;
+    private final BuildRows rows;
+    private final Builds builds;
+    private final BuildActions actions;
+    private final TaskLogs logs;
+    private final Reproducers reproducers;
+    private final Bisections bisections;
+    private final Caller caller;
+
+    BuildPages(
+            Views views,
+            Sql sql,
+            BuildRows rows,
+            Builds builds,
+            BuildActions actions,
+            TaskLogs logs,
+            Reproducers reproducers,
+            Bisections bisections,
+            Caller caller) {
+        this.views = views;
+        this.sql = sql;
+        this.rows = rows;
+        this.builds = builds;
+        this.actions = actions;
+        this.logs = logs;
+        this.reproducers = reproducers;
+        this.bisections = bisections;
+        this.caller = caller;
+    }
+
+    @GET
+    @Requires(Role.READ)
+    @Operation(hidden = true)
+    public String list(
+            @QueryParam("name") @DefaultValue("") String name,
+            @QueryParam("state") @DefaultValue("") String state,
+            @QueryParam("held") @DefaultValue("") String held,
+            @QueryParam("cursor") @Nullable String cursor) {
+        Paging paging = new Paging(cursor, PAGE);
+        BuildState wanted = state.isBlank() ? null : Word.parse(BuildState.class, state);
+        return views.of("builds")
+                .data(
+                        "builds",
+                        held.isBlank() ? rows.list(Routes.given(name), wanted, paging) : rows.heldFor(held, paging))
+                .data("name", name.strip())
+                .data("state", wanted == null ? "" : wanted.word())
+                .data("states", List.of(BuildState.values()))
+                .data("held", held)
+                .render();
+    }
+
+    /** A build with one of its targets in detail: the one asked for, by id or by bundle, or else the first that went wrong. */
+    @GET
+    @Path("/{id}")
+    @Requires(Role.READ)
+    @Operation(hidden = true)
+    public String show(
+            @PathParam("id") String id,
+            @QueryParam("target") @Nullable Long targetId,
+            @QueryParam("bundle") @Nullable Long bundleId,
+            @QueryParam("kernels") @DefaultValue("") String kernels) {
+        Build build = builds.get(id);
+        Target target = build.targets().stream()
+                .filter(candidate -> targetId == null || targetId == candidate.id())
+                .filter(candidate -> bundleId == null || bundleId == candidate.bundleId())
+                .min(Comparator.comparing(candidate -> candidate.diagnosis() == null))
+                .orElseThrow(() -> Failure.notFound("Build " + id + " has no such target."));
+        List<Long> tasks =
+                sql.transaction(() -> TargetEntity.require(target.id()).stageTasks());
+        Bisection bisection = bisections.ofTarget(target.id()).orElse(null);
+        Diagnosis diagnosis = target.diagnosis();
+        return views.of("build")
+                .data("build", build)
+                .data("target", target)
+                .data(
+                        "cancellable",
+                        build.targets().stream()
+                                .anyMatch(one -> !one.state().lost() && one.state() != TargetState.PUBLISHED))
+                .data(
+                        "retriable",
+                        build.targets().stream()
+                                .anyMatch(one -> one.state().lost() && one.state() != TargetState.REVOKED))
+                .data(
+                        "flags",
+                        IntStream.range(0, target.flags().size())
+                                .mapToObj(i -> new Flag(
+                                        target.flags().get(i), target.origins().get(i)))
+                                .toList())
+                .data("group", diagnosis == null ? null : groupOf(target))
+                .data("timeline", Timeline.of(sql, target.id(), tasks))
+                .data("log", LogWindow.of(sql, logs, tasks, null))
+                .data(
+                        "kernels",
+                        builds.inspection(target.id())
+                                .map(json -> Kernels.of(json, kernels.equals("all")))
+                                .orElse(null))
+                .data("reproducible", reproducers.available(target.id()))
+                .data("bisection", bisection)
+                .data(
+                        "bisectionLog",
+                        bisection == null
+                                ? null
+                                : LogWindow.of(sql, logs, List.of(bisections.task(id, target.id())), null))
+                .render();
+    }
+
+    @POST
+    @Path("/{id}/cancel")
+    @Requires(Role.BUILD)
+    @Operation(hidden = true)
+    public void cancel(@PathParam("id") String id) {
+        actions.cancel(id, caller.name());
+    }
+
+    @POST
+    @Path("/{id}/retry")
+    @Requires(Role.BUILD)
+    @Operation(hidden = true)
+    public void retry(@PathParam("id") String id, @QueryParam("force") boolean force) {
+        actions.retry(id, force, caller.name());
+    }
+
+    @POST
+    @Path("/{id}/bisect")
+    @Requires(Role.BUILD)
+    @Operation(hidden = true)
+    public void bisect(
+            @PathParam("id") String id,
+            @QueryParam("target") long target,
+            @QueryParam("force") boolean force,
+            @QueryParam("flagsOnly") boolean flagsOnly) {
+        bisections.start(id, new BisectRequest(target, null, null, flagsOnly ? List.of() : null, force), caller.name());
+    }
+
+    @POST
+    @Path("/{id}/bisect/cancel")
+    @Requires(Role.BUILD)
+    @Operation(hidden = true)
+    public void stopBisecting(@PathParam("id") String id, @QueryParam("target") long target) {
+        bisections.cancel(id, target, caller.name());
+    }
+
+    /** Null for a target that has a diagnosis but did not fail, as when its bundle was revoked by hand. */
+    private @Nullable String groupOf(Target target) {
+        return sql.first(
+                        "SELECT signature FROM failure WHERE target_id = ? ORDER BY at DESC LIMIT 1",
+                        row -> row.getString(1),
+                        target.id())
+                .orElse(null);
+    }
+}

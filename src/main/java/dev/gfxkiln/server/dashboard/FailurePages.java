@@ -1,0 +1,143 @@
+package dev.gfxkiln.server.dashboard;
+
+import dev.gfxkiln.api.FailureGroup;
+import dev.gfxkiln.api.Role;
+import dev.gfxkiln.diagnosis.Owner;
+import dev.gfxkiln.document.Word;
+import dev.gfxkiln.server.auth.Caller;
+import dev.gfxkiln.server.auth.Requires;
+import dev.gfxkiln.server.failure.Bisections;
+import dev.gfxkiln.server.failure.FailureFilter;
+import dev.gfxkiln.server.failure.FailureGroups;
+import dev.gfxkiln.server.failure.Reproducers;
+import dev.gfxkiln.server.http.Paging;
+import dev.gfxkiln.server.toolchain.Toolchains;
+import jakarta.ws.rs.Consumes;
+import jakarta.ws.rs.DefaultValue;
+import jakarta.ws.rs.FormParam;
+import jakarta.ws.rs.GET;
+import jakarta.ws.rs.POST;
+import jakarta.ws.rs.Path;
+import jakarta.ws.rs.PathParam;
+import jakarta.ws.rs.Produces;
+import jakarta.ws.rs.QueryParam;
+import jakarta.ws.rs.core.MediaType;
+import java.util.List;
+import java.util.stream.Stream;
+import org.eclipse.microprofile.openapi.annotations.Operation;
+import org.jspecify.annotations.Nullable;
+
+@Path(Routes.HOME + "/failures")
+@Produces(Views.HTML)
+public class FailurePages {
+    private static final int PAGE = 25;
+
+    private final Views views;
+    private final FailureGroups groups;
+    private final Reproducers reproducers;
+    private final Bisections bisections;
+    private final Toolchains toolchains;
+    private final Caller caller;
+
+    FailurePages(
+            Views views,
+            FailureGroups groups,
+            Reproducers reproducers,
+            Bisections bisections,
+            Toolchains toolchains,
+            Caller caller) {
+        this.views = views;
+        this.groups = groups;
+        this.reproducers = reproducers;
+        this.bisections = bisections;
+        this.toolchains = toolchains;
+        this.caller = caller;
+    }
+
+    /** One filter. A value that came in the URL is offered too, or the page would not show what it is filtered by. */
+    public record Choice(String name, String label, String chosen, List<String> options) {
+        public Choice {
+            options = Stream.concat(options.stream(), Stream.of(chosen))
+                    .filter(option -> !option.isBlank())
+                    .distinct()
+                    .toList();
+        }
+    }
+
+    @GET
+    @Requires(Role.READ)
+    @Operation(hidden = true)
+    public String list(
+            @QueryParam("chip") @DefaultValue("") String chip,
+            @QueryParam("toolchain") @DefaultValue("") String toolchain,
+            @QueryParam("owner") @DefaultValue("") String owner,
+            @QueryParam("state") @DefaultValue("") String state,
+            @QueryParam("since") @DefaultValue("") String since,
+            @QueryParam("cursor") @Nullable String cursor) {
+        List<Choice> choices = List.of(
+                new Choice("chip", "Chip", chip, groups.chips()),
+                new Choice("toolchain", "Toolchain", toolchain, toolchains.versions()),
+                new Choice(
+                        "owner",
+                        "Owner",
+                        owner,
+                        Stream.of(Owner.values())
+                                .filter(one -> one != Owner.NONE)
+                                .map(Owner::word)
+                                .toList()),
+                new Choice(
+                        "state",
+                        "State",
+                        state,
+                        Stream.of(FailureGroup.State.values())
+                                .map(FailureGroup.State::word)
+                                .toList()),
+                new Choice("since", "Seen within", since, List.of("1h", "24h", "7d", "30d")));
+        return views.of("failures")
+                .data(
+                        "groups",
+                        groups.list(
+                                FailureFilter.parse(chip, toolchain, owner, state, since, null),
+                                new Paging(cursor, PAGE)))
+                .data("choices", choices)
+                .data(
+                        "filtered",
+                        choices.stream().anyMatch(choice -> !choice.chosen().isBlank()))
+                .render();
+    }
+
+    @GET
+    @Path("/{signature}")
+    @Requires(Role.READ)
+    @Operation(hidden = true)
+    public String show(@PathParam("signature") String signature, @QueryParam("cursor") @Nullable String cursor) {
+        FailureGroup group = groups.get(signature);
+        FailureGroup.Occurrence latest = group.latest();
+        return views.of("failure")
+                .data("group", group)
+                .data("occurrences", groups.occurrences(signature, new Paging(cursor, PAGE)))
+                .data("reproducible", latest != null && reproducers.available(latest.targetId()))
+                .data(
+                        "bisection",
+                        latest == null
+                                ? null
+                                : bisections.ofTarget(latest.targetId()).orElse(null))
+                .data("bisectionLog", null)
+                .render();
+    }
+
+    @POST
+    @Path("/{signature}/state")
+    @Consumes(MediaType.APPLICATION_FORM_URLENCODED)
+    @Requires(Role.BUILD)
+    @Operation(hidden = true)
+    public void change(
+            @PathParam("signature") String signature,
+            @FormParam("state") @DefaultValue("") String state,
+            @FormParam("note") @Nullable String note) {
+        groups.change(
+                signature,
+                new FailureGroup.Change(Word.parse(FailureGroup.State.class, state), Routes.given(note)),
+                caller.name());
+    }
+}

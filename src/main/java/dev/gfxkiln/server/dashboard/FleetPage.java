@@ -1,0 +1,113 @@
+package dev.gfxkiln.server.dashboard;
+
+import dev.gfxkiln.api.Page;
+import dev.gfxkiln.api.Role;
+import dev.gfxkiln.api.WorkerStatus;
+import dev.gfxkiln.server.auth.Audit;
+import dev.gfxkiln.server.auth.Caller;
+import dev.gfxkiln.server.auth.Requires;
+import dev.gfxkiln.server.database.Sql;
+import dev.gfxkiln.server.fleet.Fleet;
+import dev.gfxkiln.server.http.Paging;
+import dev.gfxkiln.server.metrics.Queues;
+import dev.gfxkiln.server.metrics.Tallies;
+import dev.gfxkiln.server.queue.TaskKind;
+import jakarta.transaction.Transactional;
+import jakarta.ws.rs.DefaultValue;
+import jakarta.ws.rs.GET;
+import jakarta.ws.rs.POST;
+import jakarta.ws.rs.Path;
+import jakarta.ws.rs.PathParam;
+import jakarta.ws.rs.Produces;
+import jakarta.ws.rs.QueryParam;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import org.eclipse.microprofile.openapi.annotations.Operation;
+import org.jspecify.annotations.Nullable;
+
+@Path(Routes.HOME + "/workers")
+@Produces(Views.HTML)
+public class FleetPage {
+    private static final int PAGE = 25;
+
+    private final Views views;
+    private final Sql sql;
+    private final Fleet fleet;
+    private final Tallies tallies;
+    private final Queues queues;
+    private final Audit audit;
+    private final Caller caller;
+
+    FleetPage(Views views, Sql sql, Fleet fleet, Tallies tallies, Queues queues, Audit audit, Caller caller) {
+        this.views = views;
+        this.sql = sql;
+        this.fleet = fleet;
+        this.tallies = tallies;
+        this.queues = queues;
+        this.audit = audit;
+        this.caller = caller;
+    }
+
+    public record Running(String worker, TaskKind kind, String buildId, String model, Instant started) {}
+
+    public record Card(WorkerStatus worker, List<Running> tasks) {}
+
+    @GET
+    @Requires(Role.READ)
+    @Operation(hidden = true)
+    public String list(@QueryParam("cursor") @Nullable String cursor) {
+        Page<WorkerStatus> page = fleet.list(new Paging(cursor, PAGE));
+        List<Running> running = sql.list(
+                "SELECT worker, kind, build_id, coalesce((SELECT name FROM build WHERE id = build_id), build_id),"
+                        + " started_at FROM task WHERE state = 'RUNNING' AND worker = ANY (?) ORDER BY id",
+                row -> new Running(
+                        row.getString(1),
+                        TaskKind.valueOf(row.getString(2)),
+                        row.getString(3),
+                        row.getString(4),
+                        row.getTimestamp(5).toInstant()),
+                page.items().stream().map(WorkerStatus::name).toList());
+        return views.of("workers")
+                .data(
+                        "cards",
+                        page.items().stream()
+                                .sorted(Comparator.comparing(worker -> !worker.online()))
+                                .map(worker -> new Card(
+                                        worker,
+                                        running.stream()
+                                                .filter(task -> task.worker().equals(worker.name()))
+                                                .toList()))
+                                .toList())
+                .data(
+                        "queues",
+                        queues.all(tallies.totals()).stream()
+                                .filter(queue -> queue.waiting() + queue.running() + queue.held() > 0)
+                                .toList())
+                .data("next", page.next())
+                .render();
+    }
+
+    @POST
+    @Path("/{name}/drain")
+    @Requires(Role.ADMIN)
+    @Transactional
+    @Operation(hidden = true)
+    public void drain(@PathParam("name") String name, @QueryParam("undo") boolean undo) {
+        audit.record(caller.name(), undo ? "worker.resume" : "worker.drain", name);
+        fleet.drain(name, !undo);
+    }
+
+    @POST
+    @Path("/{name}/quarantine")
+    @Requires(Role.ADMIN)
+    @Transactional
+    @Operation(hidden = true)
+    public void quarantine(
+            @PathParam("name") String name,
+            @QueryParam("device") @DefaultValue("") String device,
+            @QueryParam("undo") boolean undo) {
+        audit.record(caller.name(), undo ? "device.release" : "device.quarantine", name + "/" + device);
+        fleet.quarantine(name, device, undo ? null : "Quarantined by " + caller.name() + ".");
+    }
+}

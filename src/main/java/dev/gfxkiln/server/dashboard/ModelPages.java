@@ -1,0 +1,87 @@
+package dev.gfxkiln.server.dashboard;
+
+import dev.gfxkiln.api.Model;
+import dev.gfxkiln.api.Names;
+import dev.gfxkiln.api.Page;
+import dev.gfxkiln.api.Role;
+import dev.gfxkiln.server.artifact.Models;
+import dev.gfxkiln.server.auth.Requires;
+import dev.gfxkiln.server.database.Sql;
+import dev.gfxkiln.server.http.Paging;
+import jakarta.ws.rs.DefaultValue;
+import jakarta.ws.rs.GET;
+import jakarta.ws.rs.Path;
+import jakarta.ws.rs.PathParam;
+import jakarta.ws.rs.Produces;
+import jakarta.ws.rs.QueryParam;
+import java.util.List;
+import org.eclipse.microprofile.openapi.annotations.Operation;
+import org.jspecify.annotations.Nullable;
+
+@Path(Routes.HOME + "/models")
+@Produces(Views.HTML)
+public class ModelPages {
+    private static final int PAGE = 25;
+
+    private final Views views;
+    private final Sql sql;
+    private final Models models;
+    private final BuildRows builds;
+
+    ModelPages(Views views, Sql sql, Models models, BuildRows builds) {
+        this.views = views;
+        this.sql = sql;
+        this.models = models;
+        this.builds = builds;
+    }
+
+    /** Each model has a row for its newest build, and one for its latest tag where that is another version. */
+    @GET
+    @Requires(Role.READ)
+    @Operation(hidden = true)
+    public String list(
+            @QueryParam("q") @DefaultValue("") String search, @QueryParam("cursor") @Nullable String cursor) {
+        Paging paging = new Paging(cursor, PAGE);
+        Page<String> names = paging.page(
+                sql.strings(
+                        "SELECT name FROM model WHERE name > ? AND strpos(lower(name), lower(?)) > 0 ORDER BY name"
+                                + " LIMIT ?",
+                        paging.after(),
+                        search.strip(),
+                        paging.fetch()),
+                name -> name,
+                name -> name);
+        List<ChipMatrix.Version> versions = sql.list(
+                """
+                SELECT page.name, version FROM unnest(?) page (name), LATERAL (
+                    (SELECT version, 1 AS place FROM build WHERE name BETWEEN page.name AND page.name ORDER BY name DESC, number DESC LIMIT 1)
+                    UNION ALL SELECT version, 2 FROM tag WHERE name = page.name AND tag = ?) shown
+                ORDER BY page.name, place\
+                """, row -> new ChipMatrix.Version(row.getString(1), row.getString(2)), names.items(), Names.LATEST);
+        return views.of("models")
+                .data("search", search)
+                .data("matrix", ChipMatrix.of(sql, versions))
+                .data("next", names.next())
+                .render();
+    }
+
+    @GET
+    @Path("/{name}")
+    @Requires(Role.READ)
+    @Operation(hidden = true)
+    public String show(@PathParam("name") String name, @QueryParam("cursor") @Nullable String cursor) {
+        Model model = models.get(name);
+        Page<BuildRows.Row> page = builds.list(name, null, new Paging(cursor, PAGE));
+        return views.of("model")
+                .data("model", model)
+                .data("builds", page)
+                .data(
+                        "matrix",
+                        ChipMatrix.of(
+                                sql,
+                                page.items().stream()
+                                        .map(build -> new ChipMatrix.Version(name, build.version()))
+                                        .toList()))
+                .render();
+    }
+}

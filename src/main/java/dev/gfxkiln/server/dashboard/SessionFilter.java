@@ -1,0 +1,89 @@
+package dev.gfxkiln.server.dashboard;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import dev.gfxkiln.api.Role;
+import dev.gfxkiln.api.Token;
+import dev.gfxkiln.failure.Failure;
+import dev.gfxkiln.server.auth.Caller;
+import dev.gfxkiln.server.auth.RateLimit;
+import dev.gfxkiln.server.auth.Requires;
+import jakarta.ws.rs.Path;
+import jakarta.ws.rs.container.ContainerRequestContext;
+import jakarta.ws.rs.container.ResourceInfo;
+import jakarta.ws.rs.core.Cookie;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.eclipse.microprofile.config.inject.ConfigProperty;
+import org.jboss.resteasy.reactive.server.ServerRequestFilter;
+
+/** Holds every route outside {@code /api} to its {@link Requires}. One that names no role is for admins alone. */
+public class SessionFilter {
+    private final Sessions sessions;
+    private final Visit visit;
+    private final Caller caller;
+    private final RateLimit rateLimit;
+    private final boolean anonymousRead;
+
+    SessionFilter(
+            Sessions sessions,
+            Visit visit,
+            Caller caller,
+            RateLimit rateLimit,
+            @ConfigProperty(name = "gfxkiln.anonymous-read", defaultValue = "false") boolean anonymousRead) {
+        this.sessions = sessions;
+        this.visit = visit;
+        this.caller = caller;
+        this.rateLimit = rateLimit;
+        this.anonymousRead = anonymousRead;
+    }
+
+    @ServerRequestFilter(priority = jakarta.ws.rs.Priorities.AUTHENTICATION)
+    public void check(ContainerRequestContext request, ResourceInfo resource) {
+        Path root = resource.getResourceClass().getAnnotation(Path.class);
+        if (root == null || root.value().replaceFirst("^/", "").startsWith("api")) {
+            return;
+        }
+        visit.begin(request.getUriInfo().getRequestUri());
+        boolean changes = !Set.of("GET", "HEAD").contains(request.getMethod());
+        // Another port or subdomain counts as the same site for cookies, and could plant the login form's.
+        if (changes
+                && !requireNonNullElse(request.getHeaderString("Sec-Fetch-Site"), "same-origin")
+                        .equals("same-origin")) {
+            throw new Failure(
+                    Failure.Kind.FORBIDDEN, "This request came from another site. Use the dashboard's own pages.");
+        }
+        if (resource.getResourceMethod().isAnnotationPresent(Open.class)) {
+            return;
+        }
+        Requires requires = resource.getResourceMethod().getAnnotation(Requires.class);
+        List<Role> roles = requires == null ? List.of(Role.ADMIN) : List.of(requires.value());
+        String cookie = Optional.ofNullable(request.getCookies().get(Routes.SESSION_COOKIE))
+                .map(Cookie::getValue)
+                .orElse("");
+        Optional<Token> holder = sessions.find(cookie);
+        if (holder.isPresent()) {
+            admit(holder.get(), cookie, roles);
+            if (changes) {
+                Sessions.requireCsrf(cookie, request.getHeaderString(Routes.CSRF_HEADER));
+            }
+        } else if (changes || !anonymousRead || !roles.contains(Role.READ)) {
+            throw new Failure(Failure.Kind.UNAUTHENTICATED, "Sign in to the dashboard first.");
+        }
+        rateLimit.admit(caller.name(), System.nanoTime());
+    }
+
+    private void admit(Token token, String cookie, List<Role> roles) {
+        visit.signIn(token, cookie);
+        if (roles.stream().noneMatch(token::allows)) {
+            throw new Failure(
+                    Failure.Kind.FORBIDDEN,
+                    "The token '" + token.name() + "' has the role "
+                            + token.role().word() + ", and this needs "
+                            + roles.stream().map(Role::word).collect(joining(" or ")) + ".");
+        }
+        caller.identify(token);
+    }
+}

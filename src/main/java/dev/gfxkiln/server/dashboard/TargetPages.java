@@ -1,0 +1,85 @@
+package dev.gfxkiln.server.dashboard;
+
+import dev.gfxkiln.api.Role;
+import dev.gfxkiln.server.auth.Requires;
+import dev.gfxkiln.server.build.TargetEntity;
+import dev.gfxkiln.server.database.Sql;
+import dev.gfxkiln.server.failure.Reproducers;
+import dev.gfxkiln.server.queue.TaskLogs;
+import jakarta.ws.rs.GET;
+import jakarta.ws.rs.Path;
+import jakarta.ws.rs.PathParam;
+import jakarta.ws.rs.Produces;
+import jakarta.ws.rs.QueryParam;
+import jakarta.ws.rs.core.HttpHeaders;
+import jakarta.ws.rs.core.Response;
+import jakarta.ws.rs.core.StreamingOutput;
+import java.util.List;
+import org.eclipse.microprofile.openapi.annotations.Operation;
+import org.jspecify.annotations.Nullable;
+
+/** A target's log and downloads. The API has them too, but takes no cookie. */
+@Path(Routes.HOME + "/targets")
+public class TargetPages {
+    private final Views views;
+    private final Sql sql;
+    private final TaskLogs logs;
+    private final Reproducers reproducers;
+
+    TargetPages(Views views, Sql sql, TaskLogs logs, Reproducers reproducers) {
+        this.views = views;
+        this.sql = sql;
+        this.logs = logs;
+        this.reproducers = reproducers;
+    }
+
+    @GET
+    @Path("/{id}/log")
+    @Produces(Views.HTML)
+    @Requires(Role.READ)
+    @Operation(hidden = true)
+    public String log(@PathParam("id") long id, @QueryParam("before") @Nullable Long before) {
+        TargetEntity target = sql.transaction(() -> TargetEntity.require(id));
+        return views.of("log")
+                .data("id", id)
+                .data("buildId", target.buildId)
+                .data("subject", target.module + " for " + target.chip)
+                .data("following", before == null)
+                .data("log", LogWindow.of(sql, logs, target.stageTasks(), before))
+                .render();
+    }
+
+    @GET
+    @Path("/{id}/log.txt")
+    @Produces("text/plain;charset=UTF-8")
+    @Requires(Role.READ)
+    @Operation(hidden = true)
+    public Response wholeLog(@PathParam("id") long id) {
+        List<Long> tasks = sql.transaction(() -> TargetEntity.require(id).stageTasks());
+        StreamingOutput body = out -> logs.copy(tasks, 0, out);
+        return Response.ok(body)
+                .header(HttpHeaders.CONTENT_DISPOSITION, "attachment; filename=\"target-" + id + ".log\"")
+                .build();
+    }
+
+    @GET
+    @Path("/{id}/reproducer")
+    @Requires(Role.READ)
+    @Operation(hidden = true)
+    public Response reproducer(@PathParam("id") long id) {
+        return reproducers.download(id);
+    }
+
+    @GET
+    @Path("/{id}/bug-report")
+    @Produces(Views.HTML)
+    @Requires(Role.READ)
+    @Operation(hidden = true)
+    public String bugReport(@PathParam("id") long id) {
+        return views.of("report")
+                .data("id", id)
+                .data("report", reproducers.bugReport(id))
+                .data("buildId", sql.transaction(() -> TargetEntity.require(id).buildId))
+                .render();
+    }
+}

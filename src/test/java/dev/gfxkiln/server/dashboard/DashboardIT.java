@@ -1,0 +1,334 @@
+package dev.gfxkiln.server.dashboard;
+
+import static com.microsoft.playwright.assertions.PlaywrightAssertions.assertThat;
+import static org.assertj.core.api.BDDAssertions.then;
+
+import com.microsoft.playwright.Browser;
+import com.microsoft.playwright.BrowserContext;
+import com.microsoft.playwright.BrowserType;
+import com.microsoft.playwright.Locator;
+import com.microsoft.playwright.Page;
+import com.microsoft.playwright.Playwright;
+import com.microsoft.playwright.assertions.PlaywrightAssertions;
+import com.microsoft.playwright.options.AriaRole;
+import com.microsoft.playwright.options.ColorScheme;
+import dev.gfxkiln.api.AuditEntry;
+import dev.gfxkiln.api.Build;
+import dev.gfxkiln.api.Device;
+import dev.gfxkiln.api.Role;
+import dev.gfxkiln.api.Token;
+import dev.gfxkiln.api.WorkerOffer;
+import dev.gfxkiln.diagnosis.Diagnosis;
+import dev.gfxkiln.diagnosis.Owner;
+import dev.gfxkiln.testing.Prerequisites;
+import dev.gfxkiln.testing.Service;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.net.http.HttpResponse;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipFile;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Real Chromium on the real service. Every test also fails on a script's error, a breach of the policy, or a request to another host. */
+class DashboardIT {
+    private static final String MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script>";
+    private static final double PATIENCE_MILLIS = 180_000;
+
+    private static Playwright playwright;
+    private static Browser browser;
+
+    private final Service service = Service.shared();
+    private final List<String> faults = new ArrayList<>();
+    private BrowserContext context;
+    private Page page;
+
+    @TempDir
+    Path folder;
+
+    @BeforeAll
+    static void launch() {
+        Path chromium = Prerequisites.program("chromium");
+        playwright = Playwright.create(
+                new Playwright.CreateOptions().setEnv(Map.of("PLAYWRIGHT_SKIP_BROWSER_DOWNLOAD", "1")));
+        browser = playwright.chromium().launch(new BrowserType.LaunchOptions().setExecutablePath(chromium));
+        PlaywrightAssertions.setDefaultAssertionTimeout(PATIENCE_MILLIS);
+    }
+
+    @AfterAll
+    static void quit() {
+        if (playwright != null) {
+            playwright.close();
+        }
+    }
+
+    @BeforeEach
+    void signInByLink() {
+        context = browser.newContext(new Browser.NewContextOptions().setColorScheme(ColorScheme.LIGHT));
+        context.setDefaultTimeout(PATIENCE_MILLIS);
+        page = context.newPage();
+        page.onPageError(faults::add);
+        page.onConsoleMessage(message -> {
+            if (message.text().contains("Content Security Policy")) {
+                faults.add(message.text());
+            }
+        });
+        page.onResponse(response -> {
+            if (!response.url().startsWith(service.url()) || response.status() == 404 || response.status() >= 500) {
+                faults.add(response.status() + " " + response.url());
+            }
+        });
+        page.navigate(service.cli().run("dashboard", "--login").exits(0).out().strip());
+        assertThat(page.locator("h1")).hasText("Overview");
+    }
+
+    @AfterEach
+    void nothingWentWrongInTheBrowser() {
+        context.close();
+        then(faults).isEmpty();
+    }
+
+    @Test
+    void fromAFailedCompileToItsGroupItsReproducerAndItsBisection() throws Exception {
+        Build build = build(Matmuls.SOURCE, 1, "--chip", "gfx1103", "--toolchain", "3.9.0");
+        page.keyboard().type("gb");
+        link(build.name()).click();
+        assertThat(page.locator("#diagnosis")).containsText("compiler-crash");
+        assertThat(page.locator("#timeline")).containsText("failed");
+        assertThat(page.locator("#flags"))
+                .containsText(build.targets().get(0).origins().get(0));
+
+        link("Its failure group").click();
+        assertThat(page.locator(".reach")).containsText("gfx1103");
+        try (ZipFile zip = new ZipFile(
+                page.waitForDownload(() -> link("Download reproducer").click())
+                        .path()
+                        .toFile())) {
+            then(zip.stream().map(ZipEntry::getName)).anyMatch(name -> name.endsWith("/reproduce.sh"));
+        }
+
+        page.getByLabel("Note").fill(MARKUP);
+        button("Bisect").click();
+        assertThat(page.locator("#bisection tr", new Page.LocatorOptions().setHasText("3.14.0")))
+                .containsText("works");
+        assertThat(page.locator("#bisection")).containsText("--toolchain 3.14.0");
+        // The page has changed several times under the note, which is still being typed.
+        button("Mark fixed").click();
+        assertThat(page.locator("#note")).containsText(MARKUP);
+        assertThat(page.locator("h1")).containsText("fixed");
+
+        link(build.name()).click();
+        button("Force retry").click();
+        open("/failures?chip=gfx1103&toolchain=3.9.0&owner=compiler&since=1h");
+        assertThat(page.locator("#group-" + build.targets().get(0).diagnosis().signature() + " .badge"))
+                .hasText("open");
+        page.getByLabel("Owner").selectOption("capacity");
+        button("Filter").click();
+        assertThat(page.locator("main")).containsText("No failure group matches");
+
+        open("/targets/" + build.targets().get(0).id() + "/bug-report");
+        assertThat(page.locator("main")).containsText("Steps to reproduce");
+        then(audit())
+                .contains(
+                        "failure.fixed " + build.targets().get(0).diagnosis().signature(), "build.retry " + build.id());
+    }
+
+    @Test
+    void aHeldTargetSaysWhyAndItsCellsCommandFetchesIt() throws Exception {
+        Build build = build(Matmuls.SOURCE, 0, "--chip", "gfx1151,cpu");
+        page.reload();
+        assertThat(page.locator(".chart canvas")).hasCount(4);
+        page.locator("#held").getByText("gfx1151").click();
+        link(build.name()).click();
+        assertThat(page.locator("#waiting")).containsText("a worker with a gfx1151 device");
+        assertThat(page.locator("#kernels")).containsText("VGPR spills");
+        assertThat(page.locator("#kernels tbody")).containsText("matmul");
+        page.locator(".targets").getByText("cpu").click();
+        assertThat(page.locator("#evidence")).containsText("passed");
+
+        open("/models");
+        page.keyboard().type("/" + build.name() + "\n");
+        assertThat(page.locator(".matrix tbody tr")).hasCount(1);
+        page.locator("button.cell.inspected").click();
+        String[] command =
+                page.locator(":popover-open .command code").innerText().split(" ");
+        service.cli()
+                .in(folder)
+                .run(Arrays.copyOfRange(command, 1, command.length))
+                .exits(0);
+        then(folder.resolve(build.name())).isDirectoryContaining("glob:**.vmfb");
+
+        page.locator(":popover-open").getByText("Open its build").click();
+        page.onDialog(dialog -> dialog.accept());
+        button("Cancel held targets").click();
+        assertThat(page.locator("#summary")).containsText("cancelled");
+        button("Retry").click();
+        assertThat(page.locator("#summary")).containsText("held");
+    }
+
+    @Test
+    void markupStaysTextAndAHugeLogIsLiveAndPaged() throws Exception {
+        Build build =
+                build("func.func @main() { " + MARKUP + " }", 1, "--chip", "gfx1100", "--label", "note=" + MARKUP);
+        long target = build.targets().get(0).id();
+        // The API refuses such a name, so only the database can show what the pages would do with one.
+        execute("UPDATE build SET name = ? WHERE id = ?", MARKUP, build.id());
+        open("/builds/" + build.id());
+        for (String place : List.of("h1", ".heading .tag", "#diagnosis pre", "#log pre")) {
+            assertThat(page.locator(place)).containsText(MARKUP);
+        }
+        assertThat(page.locator("main img, main script")).hasCount(0);
+        execute("UPDATE build SET name = ? WHERE id = ?", build.name(), build.id());
+
+        // A worker sends at most 2 MB a try, so the rest is put where it would have gone.
+        String append =
+                "INSERT INTO task_log (task_id, bytes) SELECT compile_task, convert_to(repeat(?, ?), 'UTF8') FROM"
+                        + " target, generate_series(1, ?) WHERE id = ?";
+        execute(append, "é" + "x".repeat(97) + "\n", 20_000, 50, target);
+        execute(append, "the last line " + MARKUP + "\n", 1, 1, target);
+        assertThat(page.locator("#log pre")).containsText("the last line " + MARKUP);
+        assertThat(page.locator("main img, main script")).hasCount(0);
+        then(page.content().length()).isLessThan(100_000);
+
+        link("Browse").click();
+        link("Earlier").click();
+        assertThat(link("Later")).isVisible();
+        then(page.locator("#log pre").textContent().lines()).containsOnly("é" + "x".repeat(97));
+        link("Start").click();
+        assertThat(page.locator("#log pre")).containsText("func.func @main");
+
+        // Together these are more than the server's heap.
+        Visitor visitor = Visitor.signedIn(service.adminToken());
+        List<InputStream> downloads = new ArrayList<>();
+        for (int i = 0; i < 3; i++) {
+            downloads.add(visitor.download(
+                    "/dashboard/targets/" + target + "/log.txt", HttpResponse.BodyHandlers.ofInputStream()));
+        }
+        for (InputStream download : downloads) {
+            try (download) {
+                then(download.transferTo(OutputStream.nullOutputStream())).isGreaterThan(100_000_000);
+            }
+        }
+        execute("DELETE FROM task_log WHERE task_id = (SELECT compile_task FROM target WHERE id = ?)", target);
+    }
+
+    @Test
+    void anAdminDrainsAndQuarantinesAndAReaderHasNoButtonsUntilTheTokenIsRevoked() throws Exception {
+        String name = "0-" + UUID.randomUUID();
+        Device standIn = new Device(
+                "card 0&x",
+                "hip",
+                "gfx1010",
+                MARKUP,
+                1L << 33,
+                "6.4",
+                Device.Kind.STAND_IN,
+                Diagnosis.of("no-device", Owner.NODE, "It is gone.", "Look."));
+        service.api()
+                .call(
+                        "PUT",
+                        "/workers/" + name + "/offer",
+                        new WorkerOffer(0, false, 0, true, "linux", false, List.of(standIn)));
+        open("/workers");
+        Locator card = page.locator("#worker-" + name);
+        assertThat(card).containsText(MARKUP);
+        card.getByText("Why it failed").click();
+        for (String action : List.of("Drain", "Quarantine", "Release", "Resume")) {
+            card.getByRole(AriaRole.BUTTON, new Locator.GetByRoleOptions().setName(action))
+                    .click();
+        }
+        assertThat(card.getByRole(AriaRole.BUTTON)).hasText(new String[] {"Drain", "Quarantine"});
+        assertThat(card.getByText("It is gone.")).isVisible();
+        then(audit())
+                .contains(
+                        "worker.drain " + name,
+                        "worker.resume " + name,
+                        "device.quarantine " + name + "/card 0&x",
+                        "device.release " + name + "/card 0&x");
+        execute("DELETE FROM worker WHERE name = ?", name);
+
+        button("Sign out").click();
+        assertThat(page.locator("h1")).hasText("Sign in");
+        Build failed = build("not a model", 1, "--chip", "gfx1100");
+        Token reader = Visitor.newToken(Role.READ);
+        open("/builds/" + failed.id());
+        page.getByLabel("Token").fill(reader.secret());
+        page.keyboard().press("Enter");
+        assertThat(page.locator("h1")).containsText(failed.name());
+        for (String path : List.of(
+                "/builds/" + failed.id(),
+                "/failures/" + failed.targets().get(0).diagnosis().signature(),
+                "/workers")) {
+            open(path);
+            assertThat(page.locator("main .card").first()).isVisible();
+            assertThat(page.locator("main [hx-post]")).hasCount(0);
+        }
+        service.api().call("DELETE", "/tokens/" + reader.name(), null);
+        assertThat(page.locator("h1")).hasText("Sign in");
+    }
+
+    @Test
+    void theKeyboardSwitchesTheThemeWhichLastsAndWalksTheRows() {
+        page.keyboard().press("t");
+        page.keyboard().type("gw");
+        assertThat(page.locator("h1")).hasText("Workers");
+        page.waitForLoadState();
+        assertThat(page.locator("html")).hasCSS("color-scheme", "dark");
+        page.keyboard().press("j");
+        assertThat(page.locator("[data-row]").first()).isFocused();
+        page.keyboard().press("?");
+        assertThat(page.locator("#keys")).isVisible();
+    }
+
+    private Build build(String source, int exit, String... options) throws IOException {
+        return Matmuls.build(service.cli().in(folder), source, exit, options);
+    }
+
+    private void open(String path) {
+        page.navigate(service.url() + "/dashboard" + path);
+    }
+
+    private Locator link(String name) {
+        return page.getByRole(
+                AriaRole.LINK, new Page.GetByRoleOptions().setName(name).setExact(true));
+    }
+
+    /** Waits for the page's scripts too, without which a button does nothing. */
+    private Locator button(String name) {
+        Locator button = page.getByRole(
+                AriaRole.BUTTON, new Page.GetByRoleOptions().setName(name).setExact(true));
+        button.waitFor();
+        page.waitForLoadState();
+        return button;
+    }
+
+    private List<String> audit() {
+        return service.api().getPage("/audit", AuditEntry.class).items().stream()
+                .map(entry -> entry.action() + " " + entry.subject())
+                .toList();
+    }
+
+    private void execute(String statement, Object... parameters) throws SQLException {
+        try (Connection database = service.database();
+                PreparedStatement prepared = database.prepareStatement(statement)) {
+            for (int i = 0; i < parameters.length; i++) {
+                prepared.setObject(i + 1, parameters[i]);
+            }
+            prepared.execute();
+        }
+    }
+}
