@@ -32,14 +32,39 @@ WEIGHT_TYPES = FLOAT_TYPES | {TensorProto.INT8, TensorProto.UINT8, TensorProto.I
 
 # These never need a float operand's value at compile time, as Resize needs its scales.
 TAKES_WEIGHTS = {
-    *("Add", "Sub", "Mul", "MatMul", "Gemm", "Einsum", "Conv", "ConvTranspose", "Gather", "PRelu", "LSTM", "GRU", "RNN"),
-    *("BatchNormalization", "GroupNormalization", "InstanceNormalization", "LayerNormalization", "RMSNormalization"),
+    *(
+        "Add",
+        "Sub",
+        "Mul",
+        "MatMul",
+        "Gemm",
+        "Einsum",
+        "Conv",
+        "ConvTranspose",
+        "Gather",
+        "PRelu",
+        "LSTM",
+        "GRU",
+        "RNN",
+    ),
+    *(
+        "BatchNormalization",
+        "GroupNormalization",
+        "InstanceNormalization",
+        "LayerNormalization",
+        "RMSNormalization",
+    ),
 }
 
 
 class RefusalError(Exception):
     def __init__(self, cause: str, owner: str, summary: str, advice: str) -> None:
-        self.fields = {"cause": cause, "owner": owner, "summary": summary, "advice": advice}
+        self.fields = {
+            "cause": cause,
+            "owner": owner,
+            "summary": summary,
+            "advice": advice,
+        }
 
 
 class Import:
@@ -48,7 +73,9 @@ class Import:
         self.name: str = request["name"]
         self.toolchain: str = request["toolchain"]
         self.model_file = Path(request["model"])
-        self.external_files = {name: Path(path) for name, path in request["externalData"].items()}
+        self.external_files = {
+            name: Path(path) for name, path in request["externalData"].items()
+        }
         self.opset: int | None = request["opset"]
         self.dimensions: dict[str, int] = request["dimensions"]
         self.warnings: list[str] = []
@@ -62,7 +89,11 @@ class Import:
         if weights and hasattr(importer, "IREENodeImporter"):
             self.write_weights(weights, Path("weights.irpa"))
             turn_into_inputs(model.graph, weights)
-            arguments += ["--externalize-params", "--no-save-params", f"--num-elements-threshold={2**62}"]
+            arguments += [
+                "--externalize-params",
+                "--no-save-params",
+                f"--num-elements-threshold={2**62}",
+            ]
             arguments += [f"--externalize-inputs-threshold={input_count}"]
         elif weights:
             self.keep_inline(weights)
@@ -102,7 +133,11 @@ class Import:
         return model
 
     def fix_dimensions(self, graph: GraphProto) -> None:
-        dynamic = {size.dim_param for value in graph.input for size in value.type.tensor_type.shape.dim} - {""}
+        dynamic = {
+            size.dim_param
+            for value in graph.input
+            for size in value.type.tensor_type.shape.dim
+        } - {""}
         unknown = sorted(set(self.dimensions) - dynamic)
         if unknown:
             raise RefusalError(
@@ -120,14 +155,27 @@ class Import:
 
     def raise_opset(self, model: ModelProto) -> ModelProto:
         wanted = self.opset or DEFAULT_OPSET
-        present = max((entry.version for entry in model.opset_import if entry.domain in ("", "ai.onnx")), default=wanted)
+        present = max(
+            (
+                entry.version
+                for entry in model.opset_import
+                if entry.domain in ("", "ai.onnx")
+            ),
+            default=wanted,
+        )
         if present >= wanted:
             return model
         try:
             # The converter would drop a model's own functions.
-            whole = onnx.inliner.inline_local_functions(model) if model.functions else model
+            whole = (
+                onnx.inliner.inline_local_functions(model) if model.functions else model
+            )
             return onnx.version_converter.convert_version(whole, wanted)
-        except (RuntimeError, onnx.version_converter.ConvertError, onnx.shape_inference.InferenceError) as error:
+        except (
+            RuntimeError,
+            onnx.version_converter.ConvertError,
+            onnx.shape_inference.InferenceError,
+        ) as error:
             summary = f"{self.name} cannot be raised from opset {present} to {wanted}: {str(error).strip()[-300:]}"
             if self.opset:
                 advice = "Export the model with that opset, or change onnx.opset."
@@ -137,18 +185,36 @@ class Import:
 
     def keep_inline(self, weights: list[TensorProto]) -> None:
         reason = f"The ONNX importer of IREE {self.toolchain} cannot split weights out"
-        if sum(byte_size(tensor) for tensor in weights) >= onnx.checker.MAXIMUM_PROTOBUF:
+        if (
+            sum(byte_size(tensor) for tensor in weights)
+            >= onnx.checker.MAXIMUM_PROTOBUF
+        ):
             advice = "Build with IREE 3.1.0 or later, or export MLIR with external parameters."
-            raise RefusalError("onnx-too-large", "request", f"{reason}, and {self.name} has over 2 GB of them.", advice)
-        self.warnings.append(f"{reason}: those of {self.name} are inside the vmfb, and new ones need a new compile.")
+            raise RefusalError(
+                "onnx-too-large",
+                "request",
+                f"{reason}, and {self.name} has over 2 GB of them.",
+                advice,
+            )
+        self.warnings.append(
+            f"{reason}: those of {self.name} are inside the vmfb, and new ones need a new compile."
+        )
 
     def write_weights(self, weights: list[TensorProto], file: Path) -> None:
         with file.open("wb") as out:
-            out.write(archive_index([(parameter_key(tensor), byte_size(tensor)) for tensor in weights]))
+            out.write(
+                archive_index(
+                    [(parameter_key(tensor), byte_size(tensor)) for tensor in weights]
+                )
+            )
             for tensor in weights:
-                if sum(out.write(chunk) for chunk in self.chunks(tensor)) != byte_size(tensor):
+                if sum(out.write(chunk) for chunk in self.chunks(tensor)) != byte_size(
+                    tensor
+                ):
                     summary = f"The data of '{tensor.name}' in {self.name} does not fill its shape."
-                    raise RefusalError("onnx-invalid", "model", summary, "Export the model again.")
+                    raise RefusalError(
+                        "onnx-invalid", "model", summary, "Export the model again."
+                    )
                 out.write(bytes(-out.tell() % ALIGNMENT))
 
     def chunks(self, tensor: TensorProto) -> Iterator[bytes]:
@@ -171,7 +237,12 @@ class Import:
                 chunk = data.read(min(remaining, CHUNK))
                 if not chunk:
                     summary = f"{location} is cut off: it ends before the data of '{tensor.name}' does."
-                    raise RefusalError("model-cut-off", "model", summary, "Export or download it again.")
+                    raise RefusalError(
+                        "model-cut-off",
+                        "model",
+                        summary,
+                        "Export or download it again.",
+                    )
                 remaining -= len(chunk)
                 yield chunk
 
@@ -185,20 +256,42 @@ def archive_index(sizes: list[tuple[str, int]]) -> bytes:
     entries, names, data_size = bytearray(), bytearray(), 0
     for key, size in sizes:
         name = key.encode()
-        fields = (entry_size, data_entry, 0, len(names), len(name), 0, 0, ALIGNMENT, data_size, size)
+        fields = (
+            entry_size,
+            data_entry,
+            0,
+            len(names),
+            len(name),
+            0,
+            0,
+            ALIGNMENT,
+            data_size,
+            size,
+        )
         entries += struct.pack("<QI8Q4x", *fields)
         names += name
         data_size += size + -size % ALIGNMENT
     names_start = header_room + len(entries)
     data_start = names_start + len(names)
     data_start += -data_start % ALIGNMENT
-    segments = (header_room, len(entries), names_start, len(names), data_start, data_size)
-    header = struct.pack("<4sHH10Q8x", b"IRPA", 0, 0, header_size, 0, 0, len(sizes), *segments)
+    segments = (
+        header_room,
+        len(entries),
+        names_start,
+        len(names),
+        data_start,
+        data_size,
+    )
+    header = struct.pack(
+        "<4sHH10Q8x", b"IRPA", 0, 0, header_size, 0, 0, len(sizes), *segments
+    )
     return (header + entries + names).ljust(data_start, b"\0")
 
 
 def byte_size(tensor: TensorProto) -> int:
-    return math.prod(tensor.dims) * int(onnx.helper.tensor_dtype_to_np_dtype(tensor.data_type).itemsize)
+    return math.prod(tensor.dims) * int(
+        onnx.helper.tensor_dtype_to_np_dtype(tensor.data_type).itemsize
+    )
 
 
 def parameter_key(tensor: TensorProto) -> str:
@@ -224,7 +317,11 @@ def lift_large_constants(graph: GraphProto) -> None:
     """Some exporters write weights as Constant nodes."""
     for index in reversed(range(len(graph.node))):
         node = graph.node[index]
-        if node.op_type == "Constant" and node.attribute and math.prod(node.attribute[0].t.dims) >= ALWAYS_A_WEIGHT:
+        if (
+            node.op_type == "Constant"
+            and node.attribute
+            and math.prod(node.attribute[0].t.dims) >= ALWAYS_A_WEIGHT
+        ):
             graph.initializer.append(node.attribute[0].t)
             graph.initializer[-1].name = node.output[0]
             del graph.node[index]
@@ -235,18 +332,32 @@ def find_weights(graph: GraphProto) -> list[TensorProto]:
     carries_data = {value.name for value in graph.input}
     used_as_weight: dict[str, list[bool]] = defaultdict(list)
     for node in graph.node:
-        sees_data = node.op_type not in ("Shape", "Size") and not carries_data.isdisjoint(node.input)
+        sees_data = node.op_type not in (
+            "Shape",
+            "Size",
+        ) and not carries_data.isdisjoint(node.input)
         if sees_data:
             carries_data.update(node.output)
         for name in node.input:
-            used_as_weight[name].append(node.op_type == "Transpose" or (sees_data and node.op_type in TAKES_WEIGHTS))
+            used_as_weight[name].append(
+                node.op_type == "Transpose"
+                or (sees_data and node.op_type in TAKES_WEIGHTS)
+            )
 
     weights: dict[str, TensorProto] = {}
     for tensor in graph.initializer:
         count = math.prod(tensor.dims)
         uses = used_as_weight[tensor.name]
-        small_weight = tensor.data_type in FLOAT_TYPES and len(tensor.dims) > 0 and count > 0 and uses and all(uses)
-        if tensor.data_type in WEIGHT_TYPES and (count >= ALWAYS_A_WEIGHT or small_weight):
+        small_weight = (
+            tensor.data_type in FLOAT_TYPES
+            and len(tensor.dims) > 0
+            and count > 0
+            and uses
+            and all(uses)
+        )
+        if tensor.data_type in WEIGHT_TYPES and (
+            count >= ALWAYS_A_WEIGHT or small_weight
+        ):
             # Of two names with one key, the second stays inline.
             weights.setdefault(parameter_key(tensor), tensor)
     return list(weights.values())
@@ -254,7 +365,10 @@ def find_weights(graph: GraphProto) -> list[TensorProto]:
 
 def turn_into_inputs(graph: GraphProto, weights: list[TensorProto]) -> None:
     names = {tensor.name for tensor in weights}
-    graph.input.extend(onnx.helper.make_tensor_value_info(each.name, each.data_type, each.dims) for each in weights)
+    graph.input.extend(
+        onnx.helper.make_tensor_value_info(each.name, each.data_type, each.dims)
+        for each in weights
+    )
     for entries in (graph.initializer, graph.value_info):
         for index in reversed(range(len(entries))):
             if entries[index].name in names:

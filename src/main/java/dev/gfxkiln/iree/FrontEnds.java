@@ -1,5 +1,6 @@
 package dev.gfxkiln.iree;
 
+import com.google.common.cache.CacheBuilder;
 import com.google.common.util.concurrent.Striped;
 import dev.gfxkiln.api.Job;
 import dev.gfxkiln.blob.Sha256;
@@ -40,6 +41,10 @@ final class FrontEnds {
     private final Path folder;
     private final Striped<Lock> making = Striped.lock(64);
 
+    /** Front ends that failed or warned, so that only the first of a model's compiles loses time on trying. */
+    private final Set<String> unshareable = Collections.newSetFromMap(
+            CacheBuilder.newBuilder().maximumSize(1000).<String, Boolean>build().asMap());
+
     @FunctionalInterface
     interface Maker {
         /** Runs the compiler with these flags and {@link #FILE} as its output, and says whether all went well. */
@@ -67,7 +72,14 @@ final class FrontEnds {
         Lock lock = making.get(key);
         lock.lockInterruptibly();
         try {
-            return reuse(kept, work.resolve(FILE)) || (maker.make(flags) && keep(work.resolve(FILE), kept));
+            if (unshareable.contains(key)) {
+                return false;
+            }
+            if (reuse(kept, work.resolve(FILE)) || (maker.make(flags) && keep(work.resolve(FILE), kept))) {
+                return true;
+            }
+            unshareable.add(key);
+            return false;
         } finally {
             lock.unlock();
         }

@@ -140,7 +140,10 @@ public final class ModelText {
         // A bracket forgotten in the middle of a file is reported there, not at its end.
         Matcher place = Pattern.compile("^" + Pattern.quote(file.getFileName().toString()) + ":(\\d{1,18}):")
                 .matcher(error);
-        return (depth > 0 || inString) && place.find() && Long.parseLong(place.group(1)) >= lastFilledLine;
+        boolean endsMidLine = previous > ' ' && previous != '}' && !inComment;
+        return (depth > 0 || inString || endsMidLine)
+                && place.find()
+                && Long.parseLong(place.group(1)) >= lastFilledLine;
     }
 
     private static byte[] start(Path file, int length) throws IOException {

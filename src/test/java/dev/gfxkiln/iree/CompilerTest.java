@@ -186,14 +186,18 @@ class CompilerTest {
         Path shared = folder.resolve("front-ends");
         Compiler sharing = new Compiler(Iree.cache(), Iree.sandbox(), shared);
         String model = "// The word torch is what makes it worth sharing.\n" + SQUARE;
-        Job.Compile demoted = job("gfx1100", model, "--iree-input-demote-f32-to-f16", "--iree-opt-level=O3");
+        Job.Compile fenced = job("gfx1100", model, "--iree-execution-model=async-external", "--iree-opt-level=O3");
 
         Blob plain =
                 sharing.compile(job("gfx1100", model), Iree.context(folder)).vmfb();
 
-        assertThat(sharing.compile(demoted, Iree.context(folder)).vmfb())
+        assertThat(sharing.compile(fenced, Iree.context(folder)).vmfb())
                 .isNotEqualTo(plain)
-                .isEqualTo(compile(demoted, folder).vmfb());
+                .isEqualTo(compile(fenced, folder).vmfb());
         assertThat(Folders.files(shared)).hasSize(2);
+
+        Job.Compile warning = job("gfx1100", model, "--iree-input-demote-f32-to-f16");
+        assertThat(sharing.compile(warning, Iree.context(folder)).warnings())
+                .anyMatch(text -> text.contains("changed public function signatures"));
     }
 }

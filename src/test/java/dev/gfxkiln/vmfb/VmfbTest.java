@@ -101,7 +101,7 @@ class VmfbTest {
     @Test
     void readsADeclaredSignatureWithItsAttributes() {
         Vmfb vmfb = Vmfb.read(compile("""
-            func.func @pass(%a: tensor<?x3xui8> {iree.abi.name = "image:0", note = "x, y)"}, %i: index)
+            func.func @pass(%a: tensor<?x3xui8> {iree.abi.name = "image:0", iree.note = "x, y)"}, %i: index)
                 -> (tensor<?x3xui8>, index) {
               return %a, %i : tensor<?x3xui8>, index
             }
