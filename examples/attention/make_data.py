@@ -20,7 +20,10 @@ def halves(matrix: Matrix) -> bytes:
 
 def uniform(source: random.Random, rows: int, limit: float) -> Matrix:
     """Random values that f16 holds exactly, so that the files and this script compute with the same numbers."""
-    return [[round((2 * source.random() - 1) * limit * 1024) / 1024 for _ in range(WIDTH)] for _ in range(rows)]
+    return [
+        [round((2 * source.random() - 1) * limit * 1024) / 1024 for _ in range(WIDTH)]
+        for _ in range(rows)
+    ]
 
 
 def transposed(matrix: Matrix) -> Matrix:
@@ -29,7 +32,10 @@ def transposed(matrix: Matrix) -> Matrix:
 
 def product(left: Matrix, right: Matrix) -> Matrix:
     columns = transposed(right)
-    return [[math.fsum(row[i] * column[i] for i in range(len(row))) for column in columns] for row in left]
+    return [
+        [math.fsum(row[i] * column[i] for i in range(len(row))) for column in columns]
+        for row in left
+    ]
 
 
 def softmax(scores: list[float]) -> list[float]:
@@ -38,25 +44,51 @@ def softmax(scores: list[float]) -> list[float]:
 
 
 def attention(x: Matrix, weights: dict[str, Matrix]) -> Matrix:
-    query, key, value = (product(x, weights[name]) for name in ("query", "key", "value"))
-    shares = [softmax([dot / math.sqrt(WIDTH) for dot in row]) for row in product(query, transposed(key))]
+    query, key, value = (
+        product(x, weights[name]) for name in ("query", "key", "value")
+    )
+    shares = [
+        softmax([dot / math.sqrt(WIDTH) for dot in row])
+        for row in product(query, transposed(key))
+    ]
     projected = product(product(shares, value), weights["output"])
-    return [[x[row][column] + projected[row][column] for column in range(WIDTH)] for row in range(TOKENS)]
+    return [
+        [x[row][column] + projected[row][column] for column in range(WIDTH)]
+        for row in range(TOKENS)
+    ]
 
 
 def write_npy(path: Path, matrix: Matrix) -> None:
-    header = f"{{'descr': '<f2', 'fortran_order': False, 'shape': ({len(matrix)}, {WIDTH}), }}".ljust(117) + "\n"
-    path.write_bytes(b"\x93NUMPY\x01\x00" + struct.pack("<H", len(header)) + header.encode() + halves(matrix))
+    header = (
+        f"{{'descr': '<f2', 'fortran_order': False, 'shape': ({len(matrix)}, {WIDTH}), }}".ljust(
+            117
+        )
+        + "\n"
+    )
+    path.write_bytes(
+        b"\x93NUMPY\x01\x00"
+        + struct.pack("<H", len(header))
+        + header.encode()
+        + halves(matrix)
+    )
 
 
 def write_safetensors(path: Path, weights: dict[str, Matrix]) -> None:
     size = 2 * WIDTH * WIDTH
     index = {
-        name: {"dtype": "F16", "shape": [WIDTH, WIDTH], "data_offsets": [place * size, (place + 1) * size]}
+        name: {
+            "dtype": "F16",
+            "shape": [WIDTH, WIDTH],
+            "data_offsets": [place * size, (place + 1) * size],
+        }
         for place, name in enumerate(weights)
     }
     header = json.dumps(index, separators=(",", ":")).ljust(504).encode()
-    path.write_bytes(struct.pack("<Q", len(header)) + header + b"".join(map(halves, weights.values())))
+    path.write_bytes(
+        struct.pack("<Q", len(header))
+        + header
+        + b"".join(map(halves, weights.values()))
+    )
 
 
 def main() -> None:

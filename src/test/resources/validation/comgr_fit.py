@@ -14,7 +14,11 @@ comgr = ctypes.CDLL(sys.argv[1])
 
 
 class Lookup(ctypes.Structure):
-    _fields_ = (("isa", ctypes.c_char_p), ("size", ctypes.c_size_t), ("offset", ctypes.c_uint64))
+    _fields_ = (
+        ("isa", ctypes.c_char_p),
+        ("size", ctypes.c_size_t),
+        ("offset", ctypes.c_uint64),
+    )
 
 
 def call(name: str, *arguments: object) -> None:
@@ -35,19 +39,34 @@ def processors() -> list[str]:
 
 def is_target(name: str) -> bool:
     metadata = ctypes.c_uint64()
-    return bool(comgr.amd_comgr_get_isa_metadata((TRIPLE + name).encode(), ctypes.byref(metadata)) == 0)
+    return bool(
+        comgr.amd_comgr_get_isa_metadata(
+            (TRIPLE + name).encode(), ctypes.byref(metadata)
+        )
+        == 0
+    )
 
 
 def spellings(processor: str) -> list[str]:
     """The processor with each feature that it has on, off and unsaid."""
     choices = [("", f":{feature}+", f":{feature}-") for feature in ("sramecc", "xnack")]
-    return list(filter(is_target, (processor + "".join(features) for features in itertools.product(*choices))))
+    return list(
+        filter(
+            is_target,
+            (processor + "".join(features) for features in itertools.product(*choices)),
+        )
+    )
 
 
 def fitting(code: str, devices: list[str]) -> list[bool]:
     """Looks each device up in an offload bundle that holds one code object."""
     entry = f"hipv4-{TRIPLE}{code}".encode()
-    bundle = b"__CLANG_OFFLOAD_BUNDLE__" + struct.pack("<4Q", 1, 56 + len(entry), 4, len(entry)) + entry + b"code"
+    bundle = (
+        b"__CLANG_OFFLOAD_BUNDLE__"
+        + struct.pack("<4Q", 1, 56 + len(entry), 4, len(entry))
+        + entry
+        + b"code"
+    )
     data = ctypes.c_uint64()
     call("create_data", FAT_BINARY, ctypes.byref(data))
     call("set_data", data, ctypes.c_size_t(len(bundle)), bundle)

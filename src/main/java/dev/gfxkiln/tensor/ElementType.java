@@ -93,7 +93,7 @@ public enum ElementType {
             case 4 -> from.getInt();
             default -> from.getLong();
         };
-        return this == I1 ? bits & 1 : isUnsigned() && bytes < 8 ? bits & ((1L << 8 * bytes) - 1) : bits;
+        return this == I1 ? bits & 1 : isUnsigned() && bytes < 8 ? bits & ((1L << (8 * bytes)) - 1) : bits;
     }
 
     double value(long bits) {

@@ -107,6 +107,17 @@ final class Validation {
         try {
             runner.load();
         } catch (RunFailed e) {
+            if (e.diagnosis().owner() == Owner.MODEL
+                    && job.weights().isEmpty()
+                    && !program.contents().parametersComplete()) {
+                throw RunFailed.notRun(
+                        "weights-needed",
+                        Owner.REQUEST,
+                        "The module reads weights whose names cannot be found in it, so zeros cannot stand in for"
+                                + " them: "
+                                + e.getMessage(),
+                        "Give its weights in the spec.");
+            }
             boolean blameless = misfit.isPresent() && e.verdict() == Evidence.Verdict.REJECTED;
             throw blameless ? new RunFailed(Evidence.Verdict.NOT_RUN, e.diagnosis()) : e;
         }

@@ -30,7 +30,7 @@ class TensorTest {
     })
     void everyNarrowFloatSurvivesARoundTripAndTiesGoToEven(ElementType type, double largest, double smallest) {
         double top = 0;
-        for (int bits = 0; bits < 1 << 8 * type.bytes(); bits++) {
+        for (int bits = 0; bits < (1 << (8 * type.bytes())); bits++) {
             double value = type.value(bits);
             if (!Double.isNaN(value) && type.bitsOf(value) != bits) {
                 assertThat(type.bitsOf(value)).isEqualTo(bits);

@@ -4,6 +4,7 @@ import static dev.gfxkiln.validation.Models.check;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.gfxkiln.api.Check;
+import dev.gfxkiln.api.Evidence;
 import dev.gfxkiln.api.Job;
 import dev.gfxkiln.api.JobResult;
 import dev.gfxkiln.api.Level;
@@ -76,10 +77,25 @@ class ReferencesTest {
         assertThat(guessed.notes()).singleElement().asString().contains("flat", "is constant");
         assertThat(references(mlir, Map.of())).isEqualTo(guessed);
 
-        RunSettings once =
-                new RunSettings(Iree.sandbox(), List.of(), Map.of(), List.of(), Duration.ofMinutes(1), Duration.ZERO);
         Job.Validate job = Models.job(Models.compile(mlir, "cpu", Iree.DEFAULT), Map.of(), guessed.checks(), List.of());
-        assertThat(Models.validate(job, once, Host.cpu(), folder).level()).isEqualTo(Level.VERIFIED);
+        assertThat(Models.validate(job, once(), Host.cpu(), folder).level()).isEqualTo(Level.VERIFIED);
+    }
+
+    @Test
+    void guessesForAPyTorchExportWhichDeclaresNoSignature() throws Exception {
+        String mlir = """
+            func.func @main(%x: !torch.vtensor<[2,3],f32>) -> !torch.vtensor<[2,3],f32> {
+              %y = torch.aten.tanh %x : !torch.vtensor<[2,3],f32> -> !torch.vtensor<[2,3],f32>
+              return %y : !torch.vtensor<[2,3],f32>
+            }
+            """;
+        List<PlannedCheck> guessed = references(mlir, Map.of()).checks();
+        assertThat(guessed).extracting(planned -> planned.check().function()).containsExactly("main");
+
+        Job.Validate job = Models.job(Models.compile(mlir, "cpu", Iree.DEFAULT), Map.of(), guessed, List.of());
+        Evidence evidence = Models.validate(job, once(), Host.cpu(), folder);
+        assertThat(evidence.level()).as("%s", evidence).isEqualTo(Level.VERIFIED);
+        assertThat(evidence.timings()).as("%s", evidence).hasSize(1);
     }
 
     @Test
@@ -98,6 +114,10 @@ class ReferencesTest {
                 .singleElement()
                 .asString()
                 .contains("static float inputs");
+    }
+
+    private static RunSettings once() {
+        return new RunSettings(Iree.sandbox(), List.of(), Map.of(), List.of(), Duration.ofMinutes(1), Duration.ZERO);
     }
 
     private JobResult.Referenced references(String mlir, Map<String, List<Blob>> weights, Check... checks)
