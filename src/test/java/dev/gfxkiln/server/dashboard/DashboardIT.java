@@ -182,8 +182,13 @@ class DashboardIT {
 
     @Test
     void markupStaysTextAndAHugeLogIsLiveAndPaged() throws Exception {
-        Build build =
-                build("func.func @main() { " + MARKUP + " }", 1, "--chip", "gfx1100", "--label", "note=" + MARKUP);
+        Build build = build(
+                "func.func @main() { " + MARKUP + " } // " + UUID.randomUUID(),
+                1,
+                "--chip",
+                "gfx1100",
+                "--label",
+                "note=" + MARKUP);
         long target = build.targets().get(0).id();
         // The API refuses such a name, so only the database can show what the pages would do with one.
         execute("UPDATE build SET name = ? WHERE id = ?", MARKUP, build.id());
