@@ -15,6 +15,7 @@ processors:
     waveSize: 64
     elfMachine: 0x2c
     features: [xnack]
+    usualFeatures: [xnack-]
     products: [Instinct MI25, Radeon RX Vega 64, Radeon RX Vega 56]
   - name: gfx902
     backend: hip
@@ -23,6 +24,7 @@ processors:
     waveSize: 64
     elfMachine: 0x2d
     features: [xnack]
+    usualFeatures: [xnack-]
     integrated: true
     products: [Ryzen 5 2400G, Ryzen 3 2200G]
   - name: gfx904
@@ -32,6 +34,7 @@ processors:
     waveSize: 64
     elfMachine: 0x2e
     features: [xnack]
+    usualFeatures: [xnack-]
   - name: gfx906
     backend: hip
     family: gcn5
@@ -39,6 +42,7 @@ processors:
     waveSize: 64
     elfMachine: 0x2f
     features: [sramecc, xnack]
+    usualFeatures: [sramecc+, xnack-]
     products: [Instinct MI60, Instinct MI50, Radeon Pro VII, Radeon VII]
   - name: gfx908
     backend: hip
@@ -56,6 +60,7 @@ processors:
     waveSize: 64
     elfMachine: 0x31
     features: [xnack]
+    usualFeatures: [xnack-]
     integrated: true
   - name: gfx90a
     backend: hip
@@ -76,6 +81,7 @@ processors:
     waveSize: 64
     elfMachine: 0x32
     features: [xnack]
+    usualFeatures: [xnack-]
     integrated: true
     products: [Ryzen 7 4700G, Ryzen 5 4600G, Ryzen 3 4300G]
   - name: gfx940

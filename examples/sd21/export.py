@@ -1,6 +1,6 @@
 """Exports Stable Diffusion 2.1 base as the three modules of gfxkiln.yaml: f16, one 512x512 image, 64 tokens.
 
-pip install torch==2.6.0 diffusers==0.33.1 transformers==4.48.3 iree-turbine
+pip install torch==2.6.0 diffusers==0.33.1 transformers==4.48.3 iree-turbine==3.9.0 iree-base-compiler==3.9.0
 """
 # torch has no types where it is not installed, and its Module is subclassed here.
 # mypy: disable-error-code="misc"

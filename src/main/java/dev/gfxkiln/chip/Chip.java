@@ -57,7 +57,7 @@ public record Chip(
             return Optional.of((backend == Backend.CUDA ? "a later chip: " : "another chip: ") + contrast);
         }
         return features.stream()
-                .filter(feature -> !device.features.contains(feature))
+                .filter(feature -> !device.has(feature))
                 .findFirst()
                 .map(feature -> "needs " + feature
                         + (device.features.contains(opposite(feature))
@@ -72,6 +72,15 @@ public record Chip(
 
     static String opposite(String feature) {
         return feature.substring(0, feature.length() - 1) + (feature.endsWith("+") ? "-" : "+");
+    }
+
+    private boolean has(String feature) {
+        return features.contains(feature)
+                || (!features.contains(opposite(feature))
+                        && ChipCatalog.standard()
+                                .processor(processor)
+                                .filter(entry -> entry.usualFeatures().contains(feature))
+                                .isPresent());
     }
 
     private boolean covers(String member) {

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param waveSize lanes in a wave as IREE compiles for it; 0 for a CPU
  * @param f8 the 8-bit float types that its matrix unit takes, as MLIR spells them
  * @param features the target features that it can have on or off: sramecc, xnack
+ * @param usualFeatures what its bare name stands for, where no pinned release builds code that runs either way
  * @param minimumRocm the first ROCm release that supports it, where that is known
  * @param elfMachine the low byte of {@code e_flags} in its code objects
  * @param cards the cards that IREE takes as targets of their own, each with its marketing name
@@ -25,6 +26,7 @@ public record Processor(
         int waveSize,
         List<String> f8,
         List<String> features,
+        List<String> usualFeatures,
         boolean integrated,
         @Nullable String minimumRocm,
         @Nullable Integer elfMachine,

@@ -13,37 +13,51 @@ import org.jspecify.annotations.Nullable;
 
 /** Applies changes in order, on top of the chip's own flags. Nothing that was asked for goes without a note. */
 public final class FlagResolver {
+    private static final int MAX_FLAGS_IN_ALL = 2000;
     private static final Set<String> RESERVED_NAMES = Set.of("model.mlir");
 
     private final FlagRules rules;
     private final Subject subject;
     private final Notes notes;
-    private final Translator translator;
     private final List<Entry> entries = new ArrayList<>();
     private boolean specMustMatch;
     private @Nullable String missingSpec;
 
     private record Entry(
-            Argument flag, Change change, @Nullable Blob attachment) {}
+            String identity,
+            Argument flag,
+            Change change,
+            @Nullable Blob attachment) {}
 
-    private FlagResolver(FlagRules rules, CompilerOptions compiler, Subject subject, Notes notes) {
+    private FlagResolver(FlagRules rules, Subject subject, Notes notes) {
         this.rules = rules;
         this.subject = subject;
         this.notes = notes;
-        this.translator = new Translator(rules, compiler, notes);
     }
 
     public static ResolvedFlags resolve(
             FlagRules rules, CompilerOptions compiler, Subject subject, List<Change> changes, Notes notes) {
-        FlagResolver resolver = new FlagResolver(rules, compiler, subject, notes);
+        if (changes.stream()
+                        .mapToInt(change ->
+                                change.flags().size() + change.remove().size())
+                        .sum()
+                > MAX_FLAGS_IN_ALL) {
+            throw Failure.badInput(
+                    "More than the limit of " + MAX_FLAGS_IN_ALL + " flags are added or removed for one target.");
+        }
+        FlagResolver resolver = new FlagResolver(rules, subject, notes);
         changes.forEach(change -> Context.checking(change.origin(), () -> resolver.apply(change)));
         if (resolver.specMustMatch && resolver.missingSpec != null) {
             throw Failure.badInput(resolver.missingSpec + " is missing, and the profile says that a spec must match.");
         }
         Stream<Flag> target = targetFlags(rules, compiler, subject.chip()).stream()
                 .map(flag -> new Flag(flag, "chip " + subject.chip().id()));
+        // Translation comes last, so that a layer can remove a flag that this compiler would refuse.
+        Translator translator = new Translator(rules, compiler, notes);
         Stream<Flag> rest = resolver.entries.stream()
-                .map(entry -> new Flag(entry.flag().toString(), entry.change().origin()));
+                .flatMap(entry -> Context.naming(entry.change().origin(), () -> translator.translate(entry.flag()))
+                        .map(flag -> new Flag(flag.toString(), entry.change().origin()))
+                        .stream());
         return new ResolvedFlags(Stream.concat(target, rest).toList(), resolver.attachments(), resolver.specMustMatch);
     }
 
@@ -67,7 +81,7 @@ public final class FlagResolver {
             } else if (spec.isPresent()) {
                 addSpec(spec.get(), change);
             } else {
-                translator.translate(flag).ifPresent(translated -> add(new Entry(translated, change, null)));
+                add(new Entry(rules.identity(flag.name()), flag, change, null));
             }
         }
         specMustMatch = Objects.requireNonNullElse(change.specMustMatch(), specMustMatch);
@@ -80,8 +94,9 @@ public final class FlagResolver {
         if (TargetClaims.isClaim(unwanted)) {
             throw Failure.badInput("remove: " + unwanted + " comes from the chip, and cannot be removed.");
         }
+        String identity = rules.identity(unwanted.name());
         List<Entry> removed = entries.stream()
-                .filter(entry -> rules.same(unwanted.name(), entry.flag().name()))
+                .filter(entry -> entry.identity().equals(identity))
                 .filter(entry -> unwanted.value() == null
                         || unwanted.switchValue().equals(entry.flag().switchValue()))
                 .toList();
@@ -118,13 +133,13 @@ public final class FlagResolver {
                                 && entry.attachment() != null
                                 && entry.attachment().name().equals(plain));
         String name = taken ? blob.sha256().substring(0, 8) + "-" + plain : plain;
-        translator.translate(spec.naming(name)).ifPresent(flag -> add(new Entry(flag, change, blob.named(name))));
+        add(new Entry(spec.name(), spec.naming(name), change, blob.named(name)));
     }
 
     /** A later change replaces an earlier one's flag. Within one change flags may repeat, as some are lists. */
     private void add(Entry added) {
         List<Entry> replaced = entries.stream()
-                .filter(entry -> entry.flag().name().equals(added.flag().name()))
+                .filter(entry -> entry.identity().equals(added.identity()))
                 .filter(entry -> !entry.change().equals(added.change()) || added.attachment() != null)
                 .toList();
         entries.removeAll(replaced);

@@ -7,6 +7,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -104,11 +105,13 @@ public record FlagRules(
                 .toList();
     }
 
-    /** Whether both names set the same thing, in whichever release. */
-    boolean same(String name, String other) {
-        return spellings(name).contains(other)
-                || replacementsOf(name).stream()
-                        .anyMatch(pair -> pair.get(1).name().equals(other));
+    /** One name for all that set the same thing, in whichever release. */
+    String identity(String name) {
+        return Stream.concat(
+                        spellings(name).stream(),
+                        replacementsOf(name).stream().map(pair -> pair.get(1).name()))
+                .min(Comparator.naturalOrder())
+                .orElseThrow();
     }
 
     boolean listed(Set<String> list, String name) {

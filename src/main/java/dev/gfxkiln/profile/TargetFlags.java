@@ -34,7 +34,8 @@ public final class TargetFlags {
                 dated
                         ? List.of("--iree-hal-target-backends=rocm", prefix + "-chip=" + target)
                         : List.of("--iree-hal-target-device=hip", prefix + "=" + target));
-        if (!chip.features().isEmpty()) {
+        // The oldest release has no flag for features: see BuildTable.
+        if (!chip.features().isEmpty() && Versions.within(version, ">20240410")) {
             flags.add(prefix + "-features="
                     + chip.features().stream()
                             .map(feature -> feature.replaceFirst("(.*)(.)", "$2$1"))

@@ -7,7 +7,9 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.gfxkiln.api.Build;
 import dev.gfxkiln.api.FlagsAnswer;
 import dev.gfxkiln.api.FlagsRequest;
+import dev.gfxkiln.api.Manifest;
 import dev.gfxkiln.blob.Sha256;
+import dev.gfxkiln.document.Json;
 import dev.gfxkiln.profile.ShippedProfiles;
 import dev.gfxkiln.testing.Cli;
 import dev.gfxkiln.testing.Iree;
@@ -211,6 +213,33 @@ class ProfilesIT {
         cli.run("fetch", name, "--chip", "cpu", "--runtime", "3.14.0", "-o", folder.toString())
                 .exits(0);
         assertThat(folder.resolve("tokenizer.json")).hasSameBinaryContentAs(Path.of("examples/llama/tokenizer.json"));
+    }
+
+    @Test
+    void aChipOfTheOldestReleaseIsPublishedWithTheFeaturesThatItForces() throws IOException {
+        JsonNode target = build(MODEL, "--chip", "gfx906").at("/targets/0");
+        assertThat(target.get("chip").asText()).isEqualTo("gfx906");
+        assertThat(target.get("warnings").toString())
+                .contains("20240410.859 runtime", "only as gfx906:sramecc+:xnack-");
+
+        String[] fetch = {
+            "fetch",
+            name,
+            "--runtime",
+            "20240410.859",
+            "--accept",
+            "inspected",
+            "-o",
+            folder.toString(),
+            "--chip",
+            "gfx906"
+        };
+        cli.run(fetch).exits(0);
+        assertThat(Json.read(Files.readString(folder.resolve("manifest.json")), Manifest.class)
+                        .features())
+                .containsExactly("sramecc+", "xnack-");
+        fetch[fetch.length - 1] = "gfx906:sramecc-";
+        cli.run(fetch).exits(3);
     }
 
     @Test

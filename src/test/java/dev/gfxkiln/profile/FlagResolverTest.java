@@ -63,6 +63,16 @@ class FlagResolverTest {
     }
 
     @Test
+    void aLayerCanRemoveWhatAnOlderCompilerWouldRefuse() {
+        ProfileChain profile = Resolving.written(
+                "flags: --iree-opt-level=O3\nlayers: [{when: {toolchain: '<3.9'}, remove: --iree-opt-level}]");
+        assertThat(Resolving.resolve(profile, Resolving.subject("gfx1030", "main", "3.1.0"), List.of())
+                        .from("profile mine"))
+                .isEmpty();
+        assertThat(flags(profile, "gfx1100", "main")).containsExactly("--iree-opt-level=O3");
+    }
+
+    @Test
     void repeatsWithinOneListKeepTheirOrder() {
         String[] flags = {
             "--iree-dispatch-creation-topk-split-reduction=4", "--iree-dispatch-creation-topk-split-reduction=2"

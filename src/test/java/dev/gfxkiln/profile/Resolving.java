@@ -58,7 +58,10 @@ final class Resolving {
     }
 
     static Subject subject(String chip, String module, String version) {
-        return new Subject(ChipCatalog.standard().parse(chip), module, version);
+        return new Subject(
+                BuildTable.standard().output(ChipCatalog.standard().parse(chip), version, new Notes()),
+                module,
+                version);
     }
 
     static Outcome resolve(ProfileChain profile, Subject subject, List<String> flags, Blob... attachments) {
@@ -92,7 +95,10 @@ final class Resolving {
         List<String> command = new ArrayList<>(
                 List.of(Iree.toolchain(subject.toolchain()).compiler().toString(), "model.mlir", "-o", "model.vmfb"));
         command.addAll(resolved.arguments());
-        Cli.Result result = Cli.offline(folder).in(folder).execute(command).exits(0);
+        Cli.Result result = Cli.offline(folder).in(folder).execute(command);
+        assertThat(result.exit())
+                .as(result.err().lines().findFirst().orElse(""))
+                .isZero();
         // That release asks LLVM for sramecc on every gfx9 chip, whatever the flags.
         assertThat(result.err()
                         .lines()

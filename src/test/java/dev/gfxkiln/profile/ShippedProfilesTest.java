@@ -30,6 +30,13 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class ShippedProfilesTest {
     private static final String MODEL = Resolving.resource("small.mlir");
+    private static final String MATMUL = """
+        func.func @main(%a: tensor<32x32xTYPE>, %c: tensor<32x32xf32>) -> tensor<32x32xf32> {
+          %0 = linalg.matmul ins(%a, %a : tensor<32x32xTYPE>, tensor<32x32xTYPE>)
+                             outs(%c : tensor<32x32xf32>) -> tensor<32x32xf32>
+          return %0 : tensor<32x32xf32>
+        }
+        """;
     private static final BuildTable TABLE = BuildTable.standard();
     private static final List<String> ONE_OF_EACH_FAMILY = List.of(
             "gfx803",
@@ -67,7 +74,11 @@ class ShippedProfilesTest {
                         assertThat(outcome.notes().warnings())
                                 .as("%s on %s", name, subject)
                                 .noneMatch(note -> note.contains("left out"));
-                        String model = chip.equals("vulkan") && !version.equals("3.14.0") ? asF32(MODEL) : MODEL;
+                        // The convolution doubles the time, and only a pipeline cares about it.
+                        String model = outcome.arguments().toString().contains(Pipeline.FLAG)
+                                ? MODEL
+                                : MATMUL.replace(
+                                        "TYPE", chip.equals("vulkan") && !version.equals("3.14.0") ? "f32" : "f16");
                         compiles.putIfAbsent(
                                 List.of(version, outcome.arguments()),
                                 () -> assertCompiles(name, model, subject, outcome));
@@ -114,7 +125,10 @@ class ShippedProfilesTest {
         assertThat(notes.warnings().toString().contains("only in the IREE " + expected + " runtime"))
                 .isEqualTo(!expected.equals("3.14.0"));
         Vmfb vmfb = Resolving.compile(
-                MODEL, subject, Resolving.request(chip, expected).resolved(), scratch);
+                MATMUL.replace("TYPE", "f16"),
+                subject,
+                Resolving.request(chip, expected).resolved(),
+                scratch);
         assertThat(vmfb.notBuiltFor(subject.chip())).isEmpty();
         assertThat(vmfb.kernels()).isNotEmpty();
     }
@@ -212,10 +226,5 @@ class ShippedProfilesTest {
         } catch (IOException | AssertionError | Failure e) {
             throw new AssertionError(profile + " on " + subject + ": " + e.getMessage(), e);
         }
-    }
-
-    private static String asF32(String model) {
-        return model.replace("f16", "f32")
-                .replace("arith.truncf %raised : tensor<64x64xf32> to", "arith.negf %raised :");
     }
 }

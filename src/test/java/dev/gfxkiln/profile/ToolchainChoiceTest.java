@@ -50,7 +50,7 @@ class ToolchainChoiceTest {
     @ParameterizedTest
     @CsvSource({
         "gfx1030, default, 3.14.0, pass --toolchain 3.1.0",
-        "gfx906:xnack-, default, , gfx906 without features",
+        "gfx906:xnack+, default, , gfx906 without features",
         "gfx1153, default, , No toolchain builds gfx1153",
         "gfx1201, shark-2024, , written for IREE 20240621.931"
     })

@@ -14,6 +14,7 @@ import dev.gfxkiln.chip.ChipCatalog;
 import dev.gfxkiln.failure.Failure;
 import dev.gfxkiln.profile.AllowList;
 import dev.gfxkiln.profile.Argument;
+import dev.gfxkiln.profile.BuildTable;
 import dev.gfxkiln.profile.Change;
 import dev.gfxkiln.profile.Context;
 import dev.gfxkiln.profile.FlagResolver;
@@ -130,10 +131,8 @@ public class Planner {
     private Subject subject(
             String typed, String module, ProfileChain profile, @Nullable String toolchain, Notes notes) {
         Chip chip = ChipCatalog.standard().parse(typed);
-        return new Subject(
-                chip,
-                module,
-                compilers.choice().choose(chip, profile, toolchain == null ? null : toolchain.strip(), notes));
+        String version = compilers.choice().choose(chip, profile, toolchain == null ? null : toolchain.strip(), notes);
+        return new Subject(BuildTable.standard().output(chip, version, notes), module, version);
     }
 
     private ResolvedFlags resolve(Subject subject, ToolchainRef toolchain, List<Change> changes, Notes notes) {

@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
 /** The profiles that builds can name: the operator's folder first, then the shipped ones, then those put through the API. */
 @Singleton
 class Profiles {
-    private static final String BROUGHT = "(the request's)";
+    private static final String BROUGHT = "from the request";
 
     private final Sql sql;
     private final Blobs blobs;
@@ -64,7 +64,7 @@ class Profiles {
     }
 
     ProfileInfo describe(String typed) {
-        String name = canonical(typed);
+        String name = typed.strip().toLowerCase(Locale.ROOT);
         ProfileInfo.Source source = source(name);
         String yaml = "";
         if (!names().contains(name)) {
