@@ -32,7 +32,7 @@ public final class Rehearsal {
         for (String jar : classPath) {
             if (jar.equals(classPath.get(0))
                     || jar.matches(
-                            ".*/(com\\.fasterxml\\.jackson\\.core|com\\.google\\.flatbuffers|org\\.msgpack)[^/]*")) {
+                            ".*/(com\\.fasterxml\\.jackson\\.core|com\\.google\\.flatbuffers|org\\.msgpack|org\\.yaml|info\\.picocli)[^/]*")) {
                 loadAll(jar);
             }
         }
