@@ -23,7 +23,9 @@ GUIDANCE_BATCH = 2
 class Clip(torch.nn.Module):
     def __init__(self, pipeline: str) -> None:
         super().__init__()
-        self.model = CLIPTextModel.from_pretrained(pipeline, subfolder="text_encoder", attn_implementation="eager")
+        self.model = CLIPTextModel.from_pretrained(
+            pipeline, subfolder="text_encoder", attn_implementation="eager"
+        )
 
     def examples(self) -> tuple[Any, ...]:
         return (torch.zeros(1, TOKENS, dtype=torch.int64),)
@@ -41,7 +43,9 @@ class Unet(torch.nn.Module):
         config = self.model.config
         latents = (GUIDANCE_BATCH, config.in_channels, LATENT_SIDE, LATENT_SIDE)
         prompt = (GUIDANCE_BATCH, TOKENS, config.cross_attention_dim)
-        return tuple(torch.zeros(shape, dtype=torch.float16) for shape in (latents, (1,), prompt))
+        return tuple(
+            torch.zeros(shape, dtype=torch.float16) for shape in (latents, (1,), prompt)
+        )
 
     def forward(self, latents: Any, timestep: Any, prompt: Any) -> Any:
         return self.model(latents, timestep, encoder_hidden_states=prompt).sample
@@ -56,7 +60,11 @@ class VaeDecode(torch.nn.Module):
         self.model = torch.nn.Sequential(whole.post_quant_conv, whole.decoder)
 
     def examples(self) -> tuple[Any, ...]:
-        return (torch.zeros(1, self.channels, LATENT_SIDE, LATENT_SIDE, dtype=torch.float16),)
+        return (
+            torch.zeros(
+                1, self.channels, LATENT_SIDE, LATENT_SIDE, dtype=torch.float16
+            ),
+        )
 
     def forward(self, latents: Any) -> Any:
         return self.model(latents / self.scaling)
@@ -68,16 +76,34 @@ MODULES: dict[str, Any] = {"clip": Clip, "unet": Unet, "vae_decode": VaeDecode}
 def export(name: str, pipeline: str, folder: Path) -> None:
     module = MODULES[name](pipeline).half().eval().requires_grad_(False)
     aot.externalize_module_parameters(module, external_scope="model")
-    exported = aot.export(module, args=module.examples(), module_name=name, function_name="main", strict_export=False)
+    exported = aot.export(
+        module,
+        args=module.examples(),
+        module_name=name,
+        function_name="main",
+        strict_export=False,
+    )
     exported.save_mlir(folder / f"{name}.mlir")
     aot.save_module_parameters(folder / f"{name}.irpa", module)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("pipeline", help="a diffusers pipeline: its folder, or its name on a model hub")
-    parser.add_argument("--module", action="append", choices=list(MODULES), help="export only this; may repeat")
-    parser.add_argument("--output", type=Path, default=Path(__file__).parent, help="by default, beside gfxkiln.yaml")
+    parser.add_argument(
+        "pipeline", help="a diffusers pipeline: its folder, or its name on a model hub"
+    )
+    parser.add_argument(
+        "--module",
+        action="append",
+        choices=list(MODULES),
+        help="export only this; may repeat",
+    )
+    parser.add_argument(
+        "--output",
+        type=Path,
+        default=Path(__file__).parent,
+        help="by default, beside gfxkiln.yaml",
+    )
     arguments = parser.parse_args()
     arguments.output.mkdir(parents=True, exist_ok=True)
     for name in arguments.module or MODULES:
