@@ -33,6 +33,7 @@ status=0
 "${INPUT_COMMAND:-$GITHUB_ACTION_PATH/../../gfxkiln}" build "${arguments[@]}" -- "$INPUT_PATH" >"$scratch/build.json" || status=$?
 if [[ -f $scratch/summary.md ]]; then
   cat "$scratch/summary.md" >>"$GITHUB_STEP_SUMMARY"
-  jq --raw-output '"id=\(.id)", "version=\(.version)"' "$scratch/build.json" >>"$GITHUB_OUTPUT"
+  python3 -I -c 'import json, sys; print("id={id}\nversion={version}".format_map(json.load(sys.stdin)))' \
+    <"$scratch/build.json" >>"$GITHUB_OUTPUT"
 fi
 exit "$status"

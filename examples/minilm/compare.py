@@ -59,13 +59,14 @@ def write_check(session: onnxruntime.InferenceSession) -> None:
 def largest_difference(
     session: onnxruntime.InferenceSession, model: str, chip: str | None
 ) -> float:
-    bundle = gfxkiln.fetch(model, chip=chip)
+    # The comparison is its own proof, so a bundle that no worker has run yet will do.
+    bundle = gfxkiln.fetch(model, chip=chip, accept="inspected")
     print(f"{bundle.name}:{bundle.version} for {bundle.chip}, {bundle.level}")
     encoder = bundle.load()["encoder"]
     differences = []
     for sentence in SENTENCES:
         inputs = tokenize(bundle.files["tokenizer.json"], sentence)
-        ours = embedding(encoder.torch_jit(*inputs.values()).to_host(), inputs)
+        ours = embedding(gfxkiln.to_numpy(encoder.torch_jit(*inputs.values())), inputs)
         theirs = embedding(session.run(None, inputs)[0], inputs)
         differences.append(np.abs(ours - theirs).max())
         print(f"  {differences[-1]:.1e}  {sentence}")

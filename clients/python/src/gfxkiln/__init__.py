@@ -16,6 +16,7 @@ from gfxkiln._errors import (
 )
 from gfxkiln._fetch import fetch
 from gfxkiln._machine import device_report, installed_runtime
+from gfxkiln._results import to_numpy
 
 __all__ = [
     "BadInputError",
@@ -31,4 +32,5 @@ __all__ = [
     "device_report",
     "fetch",
     "installed_runtime",
+    "to_numpy",
 ]

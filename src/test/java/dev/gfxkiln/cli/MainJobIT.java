@@ -9,6 +9,7 @@ import dev.gfxkiln.client.TinyModel;
 import dev.gfxkiln.testing.Cli;
 import dev.gfxkiln.testing.Iree;
 import dev.gfxkiln.testing.Service;
+import dev.gfxkiln.testing.TinyOnnx;
 import dev.gfxkiln.vmfb.Vmfb;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -199,6 +200,23 @@ class MainJobIT {
 
         Files.writeString(folder.resolve("add.mlir"), "// changed\n", StandardOpenOption.APPEND);
         cli().run("build", "--version", "1").exits(2);
+    }
+
+    @Test
+    void anOnnxModelWithExternalDataIsImportedAndVerified() throws IOException {
+        Files.write(folder.resolve("model.onnx"), TinyOnnx.withExternalData(13, "data/model.bin", 1));
+        Files.write(Files.createDirectory(folder.resolve("data")).resolve("model.bin"), TinyOnnx.externalData(0.5f));
+        Files.writeString(folder.resolve("gfxkiln.yaml"), """
+            name: onnx-%s
+            modules:
+              - name: classifier
+                source: model.onnx
+                onnx: {opset: 17, dimensions: {batch: 1}}
+                checks:
+                  - {function: classify, inputs: ["1x64xf32=1"], expect: ["1x2xf32=33 34"], repeats: 1}
+            """.formatted(UUID.randomUUID()));
+
+        cli().run("build", "--chip", "cpu", "--accept", "verified").exits(0);
     }
 
     @Test

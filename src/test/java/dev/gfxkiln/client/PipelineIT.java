@@ -95,7 +95,7 @@ class PipelineIT {
 
     @Test
     void theActionBuildsAPullRequestWithoutMovingATag() throws IOException {
-        Prerequisites.program("jq");
+
         TinyModel.write(folder);
         Cli runner = cli().with("GITHUB_ACTION_PATH", ACTION.toString())
                 .with("GITHUB_EVENT_NAME", "pull_request")
