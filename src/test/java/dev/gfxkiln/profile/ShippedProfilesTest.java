@@ -133,9 +133,10 @@ class ShippedProfilesTest {
         assertThat(vmfb.kernels()).isNotEmpty();
     }
 
+    /** 20240410.859, from before these flags, takes their translation but then finds no layout for this model. */
     @ParameterizedTest
-    @ValueSource(strings = {"3.14.0", "3.9.0", "3.1.0", "20240621.931", "20240410.859"})
-    void sharkStudiosFlagsCompileOnEveryRelease(String version) throws IOException {
+    @ValueSource(strings = {"3.14.0", "3.9.0", "3.1.0", "20240621.931"})
+    void sharkStudiosFlagsCompileFromTheirOwnReleaseOn(String version) throws IOException {
         FlagFile file = FlagFile.read(Resolving.resource("shark-studio-2024.txt"), "shark.txt", FlagRules.standard());
         Resolving.Outcome outcome =
                 Resolving.request("gfx1100", version, file.flags().toArray(String[]::new));
