@@ -90,7 +90,9 @@ class FailuresIT {
         JsonNode build = build(1, MATMUL, "--chip", "gfx1103", "--toolchain", "3.9.0");
         JsonNode diagnosis = build.at("/targets/0/diagnosis");
         assertThat(diagnosis.get("cause").asText()).isEqualTo("compiler-crash");
-        assertThat(diagnosis.get("summary").asText()).contains("getMmaScheduleFromProblemAndTarget");
+        // An exported function, which has a name with or without llvm-symbolizer.
+        String frame = "in mlir::DictionaryAttr::begin";
+        assertThat(diagnosis.get("excerpt").toString()).contains(frame);
         String id = build.get("id").asText();
 
         JsonNode bisection =
@@ -100,8 +102,9 @@ class FailuresIT {
         assertThat(bisection.get("workingToolchains")).map(JsonNode::asText).containsExactly("3.14.0");
         assertThat(bisection.at("/proposal/steps/0").asText()).contains("--toolchain 3.14.0");
 
-        assertThat(reproduce(id, Map.of()).signature())
-                .isEqualTo(diagnosis.get("signature").asText());
+        Diagnosis again = reproduce(id, Map.of());
+        assertThat(again.cause()).isEqualTo("compiler-crash");
+        assertThat(again.excerpt().toString()).contains(frame);
     }
 
     @Test
