@@ -75,15 +75,26 @@ public final class Documents {
                     Failure.Kind.TOO_LARGE,
                     name + " is longer than the limit of " + MAX_YAML_CHARACTERS + " characters.");
         }
+        String yaml = unfenced(text);
         try {
-            T value = text.isBlank() ? null : Yaml.MAPPER.readValue(text, type);
+            T value = yaml.isBlank() ? null : Yaml.MAPPER.readValue(yaml, type);
             if (value == null) {
                 throw Failure.badInput(name + " is empty.");
             }
+            if (YamlShape.mayBeMisread(yaml)) {
+                YamlShape.check(yaml, name, type);
+            }
             return value;
         } catch (JsonProcessingException e) {
+            YamlShape.check(yaml, name, type);
             throw explain(name, e);
         }
+    }
+
+    /** What was copied from a page with its Markdown fence. The lines keep their numbers. */
+    private static String unfenced(String text) {
+        boolean fenced = text.strip().startsWith("```") && text.strip().endsWith("\n```");
+        return fenced ? text.substring(0, text.lastIndexOf("```")).replaceFirst("```.*", "") : text;
     }
 
     /** Turns a parser's complaint about the document called {@code name} into words without Java in them. */

@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.gfxkiln.api.Bundle;
 import dev.gfxkiln.api.Envelope;
 import dev.gfxkiln.document.Json;
 import dev.gfxkiln.provenance.SigningKeys;
@@ -18,7 +17,6 @@ import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
@@ -188,11 +186,7 @@ class FetchIT {
                         .get("offline")
                         .asBoolean())
                 .isTrue();
-        Bundle bundle = Listing.of(Service.shared().api(), "/bundles", Map.of("name", own), Bundle.class, 10).stream()
-                .filter(one -> one.chip().equals("gfx1201"))
-                .findFirst()
-                .orElseThrow();
-        cli().run("revoke", String.valueOf(bundle.id()), "--reason", "withdrawn")
+        cli().run("revoke", own + ":latest", "--chip", "gfx1201", "--reason", "withdrawn")
                 .exits(0);
         assertThat(fetch(own, "--chip", "gfx1201", "--accept", "inspected")
                         .exits(3)

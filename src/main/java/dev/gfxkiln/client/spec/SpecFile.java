@@ -3,7 +3,6 @@ package dev.gfxkiln.client.spec;
 import static java.util.Objects.requireNonNull;
 
 import dev.gfxkiln.document.Documents;
-import dev.gfxkiln.document.YamlShape;
 import dev.gfxkiln.failure.Failure;
 import dev.gfxkiln.failure.Nearest;
 import java.io.IOException;
@@ -45,9 +44,7 @@ public record SpecFile(Spec spec, String name, Path folder, boolean implied) {
                     + " is neither a spec nor a model's source. Name a gfxkiln.yaml, or a .mlir, .mlirbc or"
                     + " .onnx file.");
         }
-        String text = Documents.text(file, Documents.MAX_YAML_CHARACTERS);
-        YamlShape.check(text, file.toString(), Spec.class);
-        return new SpecFile(Documents.yaml(text, file.toString(), Spec.class), file.toString(), folder, false);
+        return new SpecFile(Documents.yaml(file, Spec.class), file.toString(), folder, false);
     }
 
     static String extension(String name) {
