@@ -194,6 +194,7 @@ public final class ApiClient {
         connection.setRequestProperty("Content-Type", mediaType);
     }
 
+    @SuppressWarnings("TypeParameterUnusedInFormals") // Each caller builds the type from its own T.
     private <T> T read(HttpURLConnection connection, JavaType type) {
         try (InputStream in = connection.getInputStream()) {
             return Json.MAPPER.readValue(in, type);

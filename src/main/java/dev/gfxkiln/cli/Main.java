@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.UncheckedIOException;
 import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.List;
@@ -21,41 +22,42 @@ import picocli.CommandLine.Command;
 
 /** The command line. It starts without Quarkus, and sets up only the command that was named. */
 public final class Main {
-    private static final List<String> COMMANDS = List.of(
-            "build",
-            "fetch",
-            "status",
-            "logs",
-            "cancel",
-            "retry",
-            "list",
-            "tag",
-            "lock",
-            "init",
-            "inspect",
-            "verify",
-            "detect",
-            "doctor",
-            "chips",
-            "flags",
-            "profile",
-            "toolchain",
-            "diagnose",
-            "bisect",
-            "reproducer",
-            "up",
-            "down",
-            "serve",
-            "worker",
-            "dashboard",
-            "token",
-            "fleet",
-            "revoke",
-            "revalidate",
-            "webhook",
-            "gc",
-            "fsck",
-            "pin");
+    /** In the order of the help. */
+    private static final List<Class<?>> COMMANDS = List.of(
+            BuildCommand.class,
+            FetchCommand.class,
+            StatusCommand.class,
+            LogsCommand.class,
+            CancelCommand.class,
+            RetryCommand.class,
+            ListCommand.class,
+            TagCommand.class,
+            LockCommand.class,
+            InitCommand.class,
+            InspectCommand.class,
+            VerifyCommand.class,
+            DetectCommand.class,
+            DoctorCommand.class,
+            ChipsCommand.class,
+            FlagsCommand.class,
+            ProfileCommand.class,
+            ToolchainCommand.class,
+            DiagnoseCommand.class,
+            BisectCommand.class,
+            ReproducerCommand.class,
+            UpCommand.class,
+            DownCommand.class,
+            ServeCommand.class,
+            WorkerCommand.class,
+            DashboardCommand.class,
+            TokenCommand.class,
+            FleetCommand.class,
+            RevokeCommand.class,
+            RevalidateCommand.class,
+            WebhookCommand.class,
+            GcCommand.class,
+            FsckCommand.class,
+            PinCommand.class);
 
     private Main() {}
 
@@ -67,10 +69,17 @@ public final class Main {
                         System.in,
                         System.out,
                         System.err,
-                        System.console() != null
-                                && System.getenv("CI") == null
-                                && !"dumb".equals(System.getenv("TERM"))),
+                        errorsGoToATerminal() && System.getenv("CI") == null && !"dumb".equals(System.getenv("TERM"))),
                 arguments));
+    }
+
+    /** {@code System.console()} tells of standard input and output instead, and on some JDKs of nothing. */
+    private static boolean errorsGoToATerminal() {
+        try {
+            return Files.readSymbolicLink(Path.of("/proc/self/fd/2")).toString().matches("/dev/(pts/|tty).*");
+        } catch (IOException e) {
+            return false;
+        }
     }
 
     /** Runs one command line and returns its exit code. */
@@ -107,18 +116,13 @@ public final class Main {
     }
 
     private static int dispatch(Terminal terminal, String[] arguments) throws IOException, InterruptedException {
-        boolean named = arguments.length > 0 && COMMANDS.contains(arguments[0]);
+        // By the class's name, since reading every command's annotations slows the start.
+        List<Class<?>> named = COMMANDS.stream()
+                .filter(command ->
+                        arguments.length > 0 && command.getSimpleName().equalsIgnoreCase(arguments[0] + "Command"))
+                .toList();
         CommandLine line = new CommandLine(new Root());
-        for (String name : named ? List.of(arguments[0]) : COMMANDS) {
-            try {
-                line.addSubcommand(
-                        name,
-                        Class.forName("dev.gfxkiln.cli." + Character.toUpperCase(name.charAt(0)) + name.substring(1)
-                                + "Command"));
-            } catch (ClassNotFoundException e) {
-                continue;
-            }
-        }
+        (named.isEmpty() ? COMMANDS : named).forEach(line::addSubcommand);
         line.setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setUsageHelpWidth(100)

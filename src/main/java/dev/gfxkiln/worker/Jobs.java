@@ -14,6 +14,7 @@ import dev.gfxkiln.validation.References;
 import dev.gfxkiln.validation.RunSettings;
 import dev.gfxkiln.validation.Validator;
 import java.io.IOException;
+import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
 /** Runs each kind of job. */
@@ -23,8 +24,8 @@ final class Jobs {
     private final References references;
     private final Validator validator;
 
-    Jobs(ToolchainCache toolchains, RunSettings runs, String worker) {
-        compiler = new Compiler(toolchains, runs.sandbox());
+    Jobs(ToolchainCache toolchains, RunSettings runs, String worker, Path scratch) {
+        compiler = new Compiler(toolchains, runs.sandbox(), scratch.resolve("front-ends"));
         importer = new OnnxImporter(toolchains, runs.sandbox());
         references = new References(toolchains, runs);
         validator = new Validator(toolchains, runs, worker);

@@ -89,8 +89,8 @@ public final class Worker {
             Files.createDirectories(scratch);
             BlobCache blobs = new BlobCache(
                     settings.folder().resolve("blobs"), api, settings.cacheBytes(), settings.jobTimeLimit());
-            Shift shift =
-                    new Shift(api, settings, blobs, new Jobs(toolchains, runs, settings.name()), scratch, journal);
+            Shift shift = new Shift(
+                    api, settings, blobs, new Jobs(toolchains, runs, settings.name(), scratch), scratch, journal);
             discovering = discovery != null;
             awaitServer();
             try {

@@ -71,7 +71,13 @@ final class ScriptedWorker implements AutoCloseable {
 
     /** Takes the build's validation on a device, and reports this of it. */
     void validate(Build build, String device, Evidence.Verdict verdict, double millis) {
+        long deadline = System.nanoTime() + Duration.ofMinutes(2).toNanos();
         Lease lease = claim(device);
+        // Until this build is compiled, what other tests left held for the chip comes first.
+        while (!lease.buildId().equals(build.id()) && System.nanoTime() < deadline) {
+            report(lease, null, null);
+            lease = claim(device);
+        }
         assertThat(lease.buildId()).isEqualTo(build.id());
         report(lease, evidence(verdict, millis), null);
     }

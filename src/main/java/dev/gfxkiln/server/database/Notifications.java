@@ -9,7 +9,7 @@ import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
-import java.util.HashSet;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -53,10 +53,12 @@ public class Notifications {
     }
 
     /** Completes with true at the topic's next notification, or with false after {@code limit}. Never block in a callback. */
+    @SuppressWarnings("CollectionUndefinedEquality") // The sets compare by identity.
     public CompletableFuture<Boolean> next(String topic, Duration limit) {
         CompletableFuture<Boolean> woken = new CompletableFuture<>();
         waiters.compute(topic, (key, present) -> {
-            Set<CompletableFuture<Boolean>> set = present == null ? new HashSet<>() : present;
+            Set<CompletableFuture<Boolean>> set =
+                    present == null ? Collections.newSetFromMap(new java.util.IdentityHashMap<>()) : present;
             set.add(woken);
             return set;
         });

@@ -10,16 +10,16 @@ import java.util.Map;
 import java.util.Set;
 
 /** What a consumer that drops repeated ids must see of a build. */
-final class EventOrder {
+public final class EventOrder {
     private EventOrder() {}
 
-    static boolean endsBuild(JsonNode event) {
+    public static boolean endsBuild(JsonNode event) {
         return event.get("type").asText().equals("dev.gfxkiln.build.changed.v1")
                 && !event.at("/data/state").asText().equals("running");
     }
 
     /** Each change starts from the state that the one before it left, from acceptance to success. */
-    static void assertWholeAndInOrder(List<JsonNode> events, String buildId) {
+    public static void assertWholeAndInOrder(List<JsonNode> events, String buildId) {
         Set<String> seen = new HashSet<>();
         List<JsonNode> changes = events.stream()
                 .filter(event -> event.get("partitionkey").asText().equals(buildId))
