@@ -377,6 +377,15 @@
       <properties>
         <errorprone>-Xplugin:ErrorProne -Xep:MissingSummary:OFF -Xep:StringSplitter:OFF -XepOpt:NullAway:AnnotatedPackages=dev.gfxkiln</errorprone>
       </properties>
+      <dependencies>
+        <!-- The PostgreSQL driver's annotations. Without them javac warns, and a warning fails. -->
+        <dependency>
+          <groupId>org.checkerframework</groupId>
+          <artifactId>checker-qual</artifactId>
+          <version>3.43.0</version>
+          <scope>provided</scope>
+        </dependency>
+      </dependencies>
       <build>
         <!-- Classes that an ordinary build left would count as checked. -->
         <directory>${project.basedir}/target/lint</directory>
