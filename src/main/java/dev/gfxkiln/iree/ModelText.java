@@ -23,6 +23,7 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** MLIR files as people save them, and as downloads leave them. */
 public final class ModelText {
@@ -112,7 +113,8 @@ public final class ModelText {
     /** Whether a model that the compiler refused with {@code error} ends before it is complete. */
     static boolean isCutOff(Path file, String error) throws IOException {
         if (isBytecode(file)) {
-            return error.contains("attempting to parse") || error.contains("missing data for top-level section");
+            return Stream.of("attempting to parse", "missing data for top-level section", "no null character found")
+                    .anyMatch(error::contains);
         }
         int depth = 0;
         long line = 1;
