@@ -100,8 +100,7 @@ CREATE TABLE task (
     repeats boolean NOT NULL DEFAULT false,
     peak_memory_bytes bigint,
     driver_version text,
-    inspection text,
-    needs_parameters boolean NOT NULL DEFAULT false
+    inspection text
 );
 CREATE INDEX task_next ON task (queue, priority DESC, turn, id) WHERE state = 'QUEUED';
 CREATE INDEX task_last_turn ON task (queue, owner, turn) WHERE state = 'QUEUED';
@@ -234,7 +233,6 @@ CREATE TABLE target (
 CREATE INDEX ON target (build_id);
 CREATE INDEX ON target (bundle_id);
 CREATE INDEX ON target (task_id);
-CREATE INDEX target_held ON target (device_queue) WHERE state = 'HELD';
 
 CREATE TABLE target_change (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
