@@ -125,6 +125,7 @@ final class Compilation {
         Collections.addAll(command, "-o", output);
         return new ToolCall(work, command)
                 .reading(toolchain.root())
+                .environment(toolchain.compilerEnvironment())
                 .environment(Map.of("IREE_COMPILER_TASK_COUNT", String.valueOf(context.threads())))
                 .timeLimit(context.timeLimit().minus(spent));
     }

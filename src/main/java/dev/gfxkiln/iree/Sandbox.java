@@ -97,7 +97,9 @@ public final class Sandbox {
         Path temporary = Files.createTempDirectory(call.folder, ".tmp");
         try {
             String visible = enabled() ? "/tmp" : temporary.toString();
-            Map<String, String> environment = new TreeMap<>(Map.of("PATH", PATH, "HOME", visible, "TMPDIR", visible));
+            // Relative, since the compiler gives its temporary files to a shell without quoting them.
+            String scratch = enabled() ? visible : String.valueOf(temporary.getFileName());
+            Map<String, String> environment = new TreeMap<>(Map.of("PATH", PATH, "HOME", visible, "TMPDIR", scratch));
             environment.putAll(call.environment);
             ToolProcess process = new ToolProcess(call, Math.min(memoryLimit, call.memoryLimit));
             return enabled()

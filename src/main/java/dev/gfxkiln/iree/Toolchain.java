@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -86,6 +87,15 @@ public record Toolchain(String version, Path root) {
 
     public Path compiler() {
         return tool("iree-compile");
+    }
+
+    /** What the compiler needs in its environment. It gives its linker's path to a shell without quoting it. */
+    public Map<String, String> compilerEnvironment() {
+        return find("iree-lld")
+                .map(linker -> Map.of(
+                        "IREE_LLVM_EMBEDDED_LINKER_PATH",
+                        "'" + linker.toString().replace("'", "'\\''") + "'"))
+                .orElse(Map.of());
     }
 
     public Path runModule() {

@@ -91,6 +91,7 @@ final class SelfTest {
         command.addAll(TargetFlags.plain(chip, version));
         ToolResult result = workspace.run(new ToolCall(workspace.outputs(), command)
                 .reading(toolchain.root())
+                .environment(toolchain.compilerEnvironment())
                 .timeLimit(Duration.ofMinutes(5)));
         return result.succeeded()
                 ? Optional.of(Files.move(workspace.outputs().resolve(Compiler.OUTPUT), workspace.newPrivate()))

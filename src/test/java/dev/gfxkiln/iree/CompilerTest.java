@@ -12,6 +12,7 @@ import dev.gfxkiln.api.JobResult;
 import dev.gfxkiln.blob.Blob;
 import dev.gfxkiln.diagnosis.JobFailed;
 import dev.gfxkiln.diagnosis.Owner;
+import dev.gfxkiln.testing.Cli;
 import dev.gfxkiln.testing.Iree;
 import dev.gfxkiln.testing.Prerequisites;
 import java.io.IOException;
@@ -51,6 +52,24 @@ class CompilerTest {
             assertThat(compile(job(Iree.DEFAULT, "cpu", saved, List.of()), folder)
                             .vmfb())
                     .isEqualTo(plain.vmfb());
+        }
+    }
+
+    @Test
+    void linksWhenTheToolchainAndTheJobAreInFoldersThatAShellWouldSplit() throws Exception {
+        Path odd = Files.createDirectories(folder.resolve("it's a home"));
+        Job.Compile job = job("cpu", SQUARE);
+        Blob plain = compile(job, folder).vmfb();
+        Path toolchains = Files.createDirectories(odd.resolve("toolchains"));
+        Cli.offline(folder)
+                .execute("cp", "-a", Iree.toolchain(Iree.DEFAULT).root().toString(), toolchains.toString())
+                .exits(0);
+
+        for (Sandbox sandbox : List.of(Iree.sandbox(), Sandbox.none("this test"))) {
+            assertThat(new Compiler(new ToolchainCache(toolchains), sandbox)
+                            .compile(job, Iree.context(odd))
+                            .vmfb())
+                    .isEqualTo(plain);
         }
     }
 

@@ -96,8 +96,10 @@ final class CompilerProbe {
                         new ArrayList<>(List.of(toolchain.compiler().toString(), "probe.mlir", "-o", "probe.out"));
                 command.addAll(arguments);
                 Path printed = folder.resolve("printed.txt");
-                ToolResult result = sandbox.run(
-                        new ToolCall(folder, command).reading(toolchain.root()).standardOutputTo(printed));
+                ToolResult result = sandbox.run(new ToolCall(folder, command)
+                        .reading(toolchain.root())
+                        .environment(toolchain.compilerEnvironment())
+                        .standardOutputTo(printed));
                 // The machine's trouble must not be remembered as the compiler's answer.
                 if (result.exceeded() != null || result.signal().orElse(0) == KILLED) {
                     throw new Failure(
