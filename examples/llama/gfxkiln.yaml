@@ -9,7 +9,7 @@ modules:
     weights:
       model: [model-00001-of-00002.safetensors, model-00002-of-00002.safetensors]
     checks:
-      # make_data.py computed logits.npy in double precision, without IREE. The model rounds to f16 before each matmul.
+      # make_model.py computed logits.npy in double precision, without IREE. The model rounds to f16 before each matmul.
       - function: prefill
         inputs: [ids.npy]
         expect: [logits.npy]

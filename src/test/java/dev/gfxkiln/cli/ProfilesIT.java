@@ -234,7 +234,7 @@ class ProfilesIT {
             "--chip",
             "gfx906"
         };
-        cli.run(fetch).exits(0);
+        assertThat(cli.run(fetch).exits(0).err()).contains("loads only on gfx906:sramecc+:xnack-");
         assertThat(Json.read(Files.readString(folder.resolve("manifest.json")), Manifest.class)
                         .features())
                 .containsExactly("sramecc+", "xnack-");

@@ -83,7 +83,8 @@ public class Resolver {
                 .filter(usable -> built.misfit(usable).isEmpty())
                 .findFirst()
                 .orElseThrow();
-        return new Resolution(best.view(signer.attest(best)), fitted.id(), warnings(best, request), rejected);
+        return new Resolution(
+                best.view(signer.attest(best)), fitted.id(), warnings(best, built, fitted, request), rejected);
     }
 
     /** The machine's chip, and after it the same GPU through Vulkan where the report shows that too. */
@@ -157,8 +158,12 @@ public class Resolver {
                         + "; --accept " + level.word() + " takes it");
     }
 
-    private static List<String> warnings(BundleEntity bundle, ResolveRequest request) {
+    private static List<String> warnings(BundleEntity bundle, Chip built, Chip device, ResolveRequest request) {
         List<String> warnings = new ArrayList<>();
+        if (!device.features().containsAll(built.features())) {
+            warnings.add("This bundle loads only on " + built.id() + ". That is the usual mode of " + device.processor()
+                    + ", but nothing says that yours is in it. A report from rocminfo settles it.");
+        }
         if (bundle.level == Level.INSPECTED) {
             warnings.add("This bundle has only been inspected: no " + bundle.chip + " device has loaded it.");
         }
