@@ -19,7 +19,7 @@ final class Parts {
     /** Without these the compile would be for another chip, or for none. */
     private static final Pattern TARGET = Pattern.compile(
             "--iree-(?:hal-target-(?:device|backends)|hal-local-target-device-backends"
-                + "|hal-cuda-llvm-target-arch|(?:rocm|hip|cuda|vulkan|llvmcpu)-target(?:-(?:chip|features|triple|cpu|cpu-features))?)=.*");
+                    + "|hal-cuda-llvm-target-arch|(?:rocm|hip|cuda|vulkan|llvmcpu)-target(?:-(?:chip|features|triple|cpu|cpu-features))?)=.*");
 
     /** What breaks compiles most often comes first. A wrong guess costs compiles, never the answer. */
     private static final List<Pattern> USUAL_SUSPECTS = Stream.of(

@@ -23,8 +23,8 @@ record FailedCompile(
         Diagnosis diagnosis) {
     private static final String QUERY =
             "SELECT target.id, target.build_id, build.name, module, chip, plan, task.job, target.diagnosis FROM target"
-                + " JOIN build ON build.id = target.build_id JOIN task ON task.id = compile_task WHERE target.state ="
-                + " 'FAILED' AND target.compiled IS NULL AND target.diagnosis IS NOT NULL AND ";
+                    + " JOIN build ON build.id = target.build_id JOIN task ON task.id = compile_task WHERE target.state ="
+                    + " 'FAILED' AND target.compiled IS NULL AND target.diagnosis IS NOT NULL AND ";
 
     static Optional<FailedCompile> find(Sql sql, long targetId) {
         return sql.first(QUERY + "target.id = ?", FailedCompile::read, targetId);

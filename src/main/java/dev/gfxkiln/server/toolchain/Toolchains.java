@@ -26,6 +26,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -78,7 +79,7 @@ public class Toolchains {
     public List<String> versions() {
         return Stream.concat(pins.versions().stream(), sql.strings("SELECT version FROM toolchain").stream())
                 .distinct()
-                .sorted((left, right) -> Versions.compare(right, left))
+                .sorted(Collections.reverseOrder(Versions::compare))
                 .toList();
     }
 

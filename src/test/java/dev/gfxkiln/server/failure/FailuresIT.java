@@ -205,8 +205,8 @@ class FailuresIT {
         try (Connection database = service.database();
                 PreparedStatement flood = database.prepareStatement(
                         "INSERT INTO failure (signature, target_id, build_id, model, module, chip, toolchain, owner,"
-                            + " diagnosis) SELECT signature, target_id, build_id, 'm' || n, module, chip, toolchain,"
-                            + " owner, diagnosis FROM failure, generate_series(1, 6000) n WHERE id = ?")) {
+                                + " diagnosis) SELECT signature, target_id, build_id, 'm' || n, module, chip, toolchain,"
+                                + " owner, diagnosis FROM failure, generate_series(1, 6000) n WHERE id = ?")) {
             flood.setLong(1, back.latest().id());
             flood.execute();
         }
