@@ -56,7 +56,7 @@ def require_match(request: Any, answer: Any, proof: Any) -> None:
 
 
 def _fits(manifest: Any, device: str) -> bool:
-    """As much of the fit rule as needs no catalogue. Which chip a card has, or a generic target covers, is the server's word."""
+    """As much of the fit rule as needs no catalogue. Which chip a card has or a generic target covers, and an unstated feature, are the server's word."""
     backend, processor = str(manifest["backend"]), str(manifest["processor"])
     head, *rest = device.removeprefix("amdgcn-amd-amdhsa--").split(":")
     if head == "cpu":
@@ -66,7 +66,10 @@ def _fits(manifest: Any, device: str) -> bool:
     if head.startswith("sm_"):
         return backend == "cuda" and _numbers(processor) <= _numbers(head)
     target = str(manifest["chip"]).split(":")[0]
-    if backend != "hip" or not set(manifest["features"]) <= set(rest):
+    stated = {feature[:-1]: feature for feature in rest}
+    if backend != "hip" or any(
+        stated.get(needed[:-1], needed) != needed for needed in manifest["features"]
+    ):
         return False
     return target == head or (
         target == processor

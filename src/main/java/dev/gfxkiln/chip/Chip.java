@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -57,7 +58,7 @@ public record Chip(
             return Optional.of((backend == Backend.CUDA ? "a later chip: " : "another chip: ") + contrast);
         }
         return features.stream()
-                .filter(feature -> !device.has(feature))
+                .filter(feature -> !device.features.contains(feature))
                 .findFirst()
                 .map(feature -> "needs " + feature
                         + (device.features.contains(opposite(feature))
@@ -74,13 +75,17 @@ public record Chip(
         return feature.substring(0, feature.length() - 1) + (feature.endsWith("+") ? "-" : "+");
     }
 
-    private boolean has(String feature) {
-        return features.contains(feature)
-                || (!features.contains(opposite(feature))
-                        && ChipCatalog.standard()
-                                .processor(processor)
-                                .filter(entry -> entry.usualFeatures().contains(feature))
-                                .isPresent());
+    /**
+     * This device with its processor's usual features where it states none. Some gfx9 chips can be built only with their
+     * features fixed, and would otherwise fit no device that is known by its bare name.
+     */
+    public Chip presumed() {
+        Stream<String> usual = ChipCatalog.standard().processor(processor).stream()
+                .filter(entry -> backend == Backend.HIP)
+                .flatMap(entry -> entry.usualFeatures().stream())
+                .filter(feature -> !features.contains(opposite(feature)));
+        return new Chip(
+                backend, processor, Stream.concat(features.stream(), usual).toList(), card);
     }
 
     private boolean covers(String member) {

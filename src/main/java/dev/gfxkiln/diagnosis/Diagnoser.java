@@ -132,8 +132,9 @@ public final class Diagnoser {
     private static Optional<Rule.Circumstance> compare(String artifactChip, String deviceChip) {
         try {
             ChipCatalog chips = ChipCatalog.standard();
-            boolean fit =
-                    chips.parse(artifactChip).misfit(chips.parse(deviceChip)).isEmpty();
+            boolean fit = chips.parse(artifactChip)
+                    .misfit(chips.parse(deviceChip).presumed())
+                    .isEmpty();
             return Optional.of(fit ? Rule.Circumstance.CHIPS_FIT : Rule.Circumstance.CHIPS_DIFFER);
         } catch (Failure e) {
             return Optional.empty();

@@ -23,7 +23,7 @@ public final class Fit {
             return Optional.of("a software device proves portable Vulkan alone, not " + artifact.id());
         }
         try {
-            return artifact.misfit(ChipCatalog.standard().parse(device.chip()));
+            return artifact.misfit(ChipCatalog.standard().parse(device.chip()).presumed());
         } catch (Failure unknown) {
             return Optional.of("the device's chip, '" + device.chip() + "', is not in the catalogue");
         }

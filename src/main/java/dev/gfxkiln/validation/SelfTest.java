@@ -67,7 +67,8 @@ final class SelfTest {
         Collections.reverse(others);
         return Stream.concat(
                         Stream.of(own),
-                        others.stream().filter(chip -> chip.misfit(device).isEmpty()))
+                        others.stream()
+                                .filter(chip -> chip.misfit(device.presumed()).isEmpty()))
                 .distinct()
                 .toList();
     }

@@ -91,7 +91,9 @@ public record Vmfb(
             return Optional.of("another back end: its code is in the format " + String.join(" and ", unreadFormats));
         }
         Optional<String> reason = (candidates.isEmpty() ? all : candidates)
-                .stream().flatMap(chip -> chip.misfit(device).stream()).findFirst();
+                .stream()
+                        .flatMap(chip -> chip.misfit(device.presumed()).stream())
+                        .findFirst();
         return candidates.size() < 2
                 ? reason
                 : reason.map(text ->

@@ -64,7 +64,7 @@ class ChipCatalogTest {
         "gfx90a:xnack-, gfx90a:sramecc+:xnack-, ",
         "gfx90a:xnack-, gfx90a:xnack+, the device has xnack+",
         "gfx90a:xnack-, gfx90a, does not say",
-        "gfx906:sramecc+:xnack-, gfx906, ",
+        "gfx906:sramecc+:xnack-, gfx906, does not say that it has it",
         "gfx906:sramecc+:xnack-, gfx906:sramecc-, the device has sramecc-",
         "sm_89, sm_120, ",
         "sm_120, sm_90, a later chip",

@@ -204,6 +204,35 @@ class ProfilesIT {
     }
 
     @Test
+    void aSpecThatMatchesNothingWarnsOrFailsAsTheProfileSays() throws IOException {
+        Path model = Files.writeString(folder.resolve("square.mlir"), """
+            func.func @main(%a: tensor<4xf32>) -> tensor<4xf32> {
+              %r = arith.mulf %a, %a : tensor<4xf32>
+              return %r : tensor<4xf32>
+            }
+            """);
+        assertThat(build(model.toString(), "--chip", "gfx1100", "--profile", "tuned")
+                        .at("/targets/0/warnings")
+                        .toString())
+                .contains("wmma-gfx11.mlir");
+
+        Path strict = Files.writeString(folder.resolve("strict.yaml"), "extends: tuned\nspecMustMatch: true");
+        JsonNode failed = cli.run(
+                        "build",
+                        model.toString(),
+                        "--name",
+                        name,
+                        "--chip",
+                        "gfx1100",
+                        "--profile",
+                        strict.toString(),
+                        "--json")
+                .exits(1)
+                .json();
+        assertThat(failed.at("/targets/0/diagnosis/cause").asText()).isEqualTo("spec-matched-nothing");
+    }
+
+    @Test
     void theLlamaExampleBuildsAndComputesTheRightLogits() {
         JsonNode targets =
                 build("examples/llama", "--chip", "cpu,gfx1100,gfx942").get("targets");

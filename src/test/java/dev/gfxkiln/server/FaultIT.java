@@ -66,9 +66,10 @@ class FaultIT {
     void nothingIsLostOrPublishedTwice(@TempDir Path folder) throws Exception {
         try (Cluster started = Cluster.start(folder)) {
             cluster = started;
-            for (int i = 0; i < 2; i++) {
-                servers.add(cluster.addServer(Map.of()));
-            }
+            servers.add(cluster.addServer(Map.of()));
+            // One streams its downloads, and the other sends its clients to the store.
+            servers.add(cluster.addServer(Map.of(
+                    "GFXKILN_S3_PUBLIC_ENDPOINT", cluster.service().backends().get("GFXKILN_S3_ENDPOINT"))));
             for (int i = 0; i < 3; i++) {
                 workers.add(cluster.addWorker("worker-" + i, servers.get(i % 2).url(), "--slots", "1"));
             }

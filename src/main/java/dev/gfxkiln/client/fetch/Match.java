@@ -59,7 +59,7 @@ final class Match {
                 .map(ChipCatalog.standard()::parse)
                 .toList();
         if (devices.stream()
-                .noneMatch(device -> built.misfit(device).isEmpty()
+                .noneMatch(device -> built.misfit(device.presumed()).isEmpty()
                         && (built.card() == null || built.card().equals(device.card())))) {
             return Optional.of("it is for " + built.id() + ", not " + request.chip());
         }

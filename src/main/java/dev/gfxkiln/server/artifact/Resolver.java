@@ -80,7 +80,7 @@ public class Resolver {
         }
         Chip built = ChipCatalog.standard().parse(best.chip);
         Chip fitted = devices.stream()
-                .filter(usable -> built.misfit(usable).isEmpty())
+                .filter(usable -> built.misfit(usable.presumed()).isEmpty())
                 .findFirst()
                 .orElseThrow();
         return new Resolution(
@@ -131,8 +131,8 @@ public class Resolver {
 
     private static Optional<String> objection(Candidate candidate, List<Chip> devices, ResolveRequest request) {
         Chip chip = candidate.chip();
-        if (devices.stream().allMatch(device -> chip.misfit(device).isPresent())) {
-            return chip.misfit(devices.get(0));
+        if (devices.stream().allMatch(device -> chip.misfit(device.presumed()).isPresent())) {
+            return chip.misfit(devices.get(0).presumed());
         }
         if (chip.card() != null && !chip.card().equals(devices.get(0).card())) {
             return Optional.of("built for the card " + chip.card() + " alone");

@@ -1,5 +1,6 @@
 package dev.gfxkiln.server.build;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.gfxkiln.api.Build;
@@ -16,6 +17,8 @@ import dev.gfxkiln.server.fleet.Capacity;
 import dev.gfxkiln.server.fleet.Census;
 import dev.gfxkiln.server.http.Paging;
 import dev.gfxkiln.server.queue.Task;
+import dev.gfxkiln.server.queue.TaskKind;
+import dev.gfxkiln.server.queue.TaskState;
 import dev.gfxkiln.server.queue.Tasks;
 import io.quarkus.narayana.jta.QuarkusTransaction;
 import jakarta.inject.Singleton;
@@ -80,7 +83,9 @@ public class Builds {
         if (target.state == TargetState.HELD) {
             return BuildProgress.heldOutlook(capacity, target, current).reason();
         }
-        return target.state == TargetState.QUEUED && current != null ? capacity.whyQueued(current) : null;
+        // Between a worker's claim and the reconciler's next pass, the target is queued but waits for nothing.
+        boolean waits = current != null && (current.state() == TaskState.QUEUED || current.kind() == TaskKind.IMPORT);
+        return target.state == TargetState.QUEUED && waits ? capacity.whyQueued(requireNonNull(current)) : null;
     }
 
     private static Build view(BuildEntity build, List<Target> targets) {
