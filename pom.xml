@@ -9,6 +9,9 @@
 
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
+    <!-- Tests mostly wait for one single-threaded tool, so two JVMs share them. Each has its own service. -->
+    <forkCount>2</forkCount>
+    <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
     <maven.compiler.parameters>true</maven.compiler.parameters>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <quarkus.version>3.33.2</quarkus.version>

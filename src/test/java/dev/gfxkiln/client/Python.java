@@ -1,6 +1,7 @@
 package dev.gfxkiln.client;
 
 import dev.gfxkiln.blob.Sha256;
+import dev.gfxkiln.iree.Folders;
 import dev.gfxkiln.testing.Cli;
 import java.io.File;
 import java.io.IOException;
@@ -24,7 +25,9 @@ final class Python {
 
     static synchronized Cli with(Cli cli) {
         if (path == null) {
-            Path client = Path.of("target/python-client").toAbsolutePath();
+            Path client = Path.of(
+                            "target/python-client-" + ProcessHandle.current().pid())
+                    .toAbsolutePath();
             install(cli, client, "--no-deps", "--upgrade", CLIENT.toString());
             path = client + File.pathSeparator + libraries(cli, CLIENT.resolve("tests/requirements.txt"));
         }
@@ -46,7 +49,10 @@ final class Python {
                         draft,
                         "--requirement",
                         requirements.toAbsolutePath().toString());
-                Files.move(draft, folder);
+                // Fails when the other test JVM got there first, whose copy is as good.
+                if (!draft.toFile().renameTo(folder.toFile())) {
+                    Folders.delete(draft);
+                }
             }
             return folder;
         } catch (IOException e) {
@@ -55,8 +61,18 @@ final class Python {
     }
 
     private static void install(Cli cli, Path folder, String... what) {
+        // pip builds the client inside its source folder, so two test JVMs take turns.
         cli.execute(Stream.concat(
-                                Stream.of("python3", "-m", "pip", "install", "--quiet", "--target", folder.toString()),
+                                Stream.of(
+                                        "flock",
+                                        Path.of("target").toAbsolutePath().toString(),
+                                        "python3",
+                                        "-m",
+                                        "pip",
+                                        "install",
+                                        "--quiet",
+                                        "--target",
+                                        folder.toString()),
                                 Stream.of(what))
                         .toList())
                 .exits(0);
