@@ -20,6 +20,7 @@ import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.StringWriter;
+import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -61,7 +62,11 @@ public final class Documents {
             throw new Failure(Failure.Kind.TOO_LARGE, name + " is larger than the limit of " + maxBytes + " bytes.");
         }
         StringWriter text = new StringWriter();
-        new UnicodeReader(new ByteArrayInputStream(bytes)).transferTo(text);
+        try {
+            new UnicodeReader(new ByteArrayInputStream(bytes)).transferTo(text);
+        } catch (CharacterCodingException e) {
+            throw new Failure(Failure.Kind.BAD_INPUT, name + " is not UTF-8 text. Save it as UTF-8.", e);
+        }
         return text.toString();
     }
 

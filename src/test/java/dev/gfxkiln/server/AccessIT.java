@@ -13,6 +13,7 @@ import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.nio.charset.StandardCharsets;
 import java.sql.SQLException;
 import java.util.EnumMap;
 import java.util.List;
@@ -104,6 +105,7 @@ class AccessIT {
         assertThat(service.cli().run("token", "audit").exits(0).out())
                 .containsPattern("token.revoke +" + revoked.get("name").asText());
         assertThat(service.cli().run("token", "list", "--json").exits(0).out()).doesNotContain("gfxk_");
+        assertThat(service.cli().run("token", "revoke", "admin").exits(2).err()).contains("GFXKILN_ADMIN_TOKEN");
     }
 
     @Test
@@ -139,6 +141,13 @@ class AccessIT {
         }
         assertThat(send("GET", "/api/v1/models/a%00b", service.adminToken(), "").statusCode())
                 .isEqualTo(400);
+        HttpRequest latin1 = HttpRequest.newBuilder(URI.create(service.url() + "/api/v1/builds"))
+                .header("Content-Type", "application/json")
+                .header("Authorization", "Bearer " + service.adminToken())
+                .POST(HttpRequest.BodyPublishers.ofString("{\"name\":\"modèle\"}", StandardCharsets.ISO_8859_1))
+                .build();
+        assertThat(http.send(latin1, HttpResponse.BodyHandlers.ofString()).body())
+                .contains("is not UTF-8", "400");
     }
 
     @Test

@@ -15,9 +15,11 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.Base64;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
 import org.eclipse.microprofile.config.inject.ConfigProperty;
 
 /** Makes, checks and revokes tokens. A secret is random and long, so a plain digest of it is safe to store. */
@@ -30,6 +32,7 @@ public class Tokens {
     private static final String LIVE = "NOT revoked AND (expires IS NULL OR expires > now())";
     private static final SecureRandom RANDOM = new SecureRandom();
 
+    private final Set<String> configured = ConcurrentHashMap.newKeySet();
     private final Sql sql;
 
     public Tokens(Sql sql) {
@@ -51,6 +54,7 @@ public class Tokens {
         if (secret.length() < MIN_SECRET_LENGTH) {
             throw Failure.badInput("GFXKILN_" + role + "_TOKEN needs at least " + MIN_SECRET_LENGTH + " characters.");
         }
+        configured.add(name);
         // A revoked secret stays revoked across restarts; a new one takes its place.
         sql.update("""
             INSERT INTO token (name, secret_sha256, role, chips) VALUES (?, ?, ?, ?)
@@ -112,6 +116,11 @@ public class Tokens {
     }
 
     void revoke(String name) {
+        if (configured.contains(name)) {
+            throw Failure.conflict("The token '" + name + "' comes from GFXKILN_" + name.toUpperCase(Locale.ROOT)
+                    + "_TOKEN, and revoking it could lock the service's operator out. Change that setting,"
+                    + " which ends the old secret.");
+        }
         if (sql.update("UPDATE token SET revoked = true WHERE name = ?", name) == 0) {
             throw Failure.notFound(
                     "No token is named '" + name + "'." + Nearest.hint(name, sql.strings("SELECT name FROM token")));
