@@ -32,8 +32,8 @@ class AccessIT {
             Map.entry("PUT /blobs/.*", Set.of(Role.BUILD, Role.WORKER)),
             Map.entry("GET /(blobs/.*|toolchains|queue/depth)", Set.of(Role.READ, Role.BUILD, Role.WORKER)),
             Map.entry("GET /(tokens|audit|webhooks).*", Set.of()),
-            Map.entry("GET .*|POST /resolve", Set.of(Role.READ, Role.BUILD)),
-            Map.entry("POST /(builds.*|build-missing|flags|targets/.*/bisect.*)|PUT /models/.*", Set.of(Role.BUILD)),
+            Map.entry("GET .*|POST /(resolve|dashboard/tickets)", Set.of(Role.READ, Role.BUILD)),
+            Map.entry("POST /(builds.*|build-missing|flags)|PUT /(models|failures)/.*", Set.of(Role.BUILD)),
             Map.entry(".*", Set.of()));
 
     private final Service service = Service.shared();
