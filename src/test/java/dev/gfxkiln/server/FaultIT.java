@@ -12,12 +12,14 @@ import dev.gfxkiln.api.Bundle;
 import dev.gfxkiln.api.Manifest;
 import dev.gfxkiln.api.Target;
 import dev.gfxkiln.blob.Blob;
+import dev.gfxkiln.document.Json;
 import dev.gfxkiln.failure.Failure;
 import dev.gfxkiln.server.event.EventOrder;
 import dev.gfxkiln.testing.Cluster;
 import dev.gfxkiln.testing.Member;
 import dev.gfxkiln.testing.Topic;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -183,7 +185,11 @@ class FaultIT {
                 Bundle bundle = model.resolve(
                                 target.chip(), "accept", target.chip().equals("cpu") ? "verified" : "inspected")
                         .bundle();
-                Manifest manifest = model.api.get("/blobs/" + bundle.manifestSha256(), Manifest.class);
+                Manifest manifest = patiently(() -> {
+                    try (InputStream in = model.api.download(bundle.manifestSha256(), 0)) {
+                        return Json.MAPPER.readValue(in, Manifest.class);
+                    }
+                });
                 assertThat(manifest.contents()).extracting(Blob::sha256).containsExactly(target.sha256());
             }
         });
