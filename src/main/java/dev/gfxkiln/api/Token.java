@@ -1,5 +1,8 @@
 package dev.gfxkiln.api;
 
+import static java.util.stream.Collectors.joining;
+
+import dev.gfxkiln.failure.Failure;
 import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -22,6 +25,16 @@ public record Token(
             Role role,
             List<String> chips,
             @Nullable Instant expires) {}
+
+    /** Fails unless it allows one of these roles. */
+    public void requireAny(List<Role> needed) {
+        if (needed.stream().noneMatch(this::allows)) {
+            throw new Failure(
+                    Failure.Kind.FORBIDDEN,
+                    "The token '" + name + "' has the role " + role.word() + ", and this needs "
+                            + needed.stream().map(Role::word).collect(joining(" or ")) + ".");
+        }
+    }
 
     public boolean allows(Role needed) {
         return role == needed || role == Role.ADMIN || (role == Role.BUILD && needed == Role.READ);

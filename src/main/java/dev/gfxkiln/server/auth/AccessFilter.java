@@ -1,7 +1,5 @@
 package dev.gfxkiln.server.auth;
 
-import static java.util.stream.Collectors.joining;
-
 import dev.gfxkiln.api.Role;
 import dev.gfxkiln.api.Token;
 import dev.gfxkiln.failure.Failure;
@@ -43,13 +41,7 @@ public class AccessFilter {
         }
         List<Role> roles = roles(resource.getResourceMethod());
         Token token = authenticate(request.getHeaderString(HttpHeaders.AUTHORIZATION), roles);
-        if (roles.stream().noneMatch(token::allows)) {
-            throw new Failure(
-                    Failure.Kind.FORBIDDEN,
-                    "The token '" + token.name() + "' has the role "
-                            + token.role().word() + ", and this needs "
-                            + roles.stream().map(Role::word).collect(joining(" or ")) + ".");
-        }
+        token.requireAny(roles);
         // A whole fleet may share one token, and refusing its heartbeats would lose work.
         if (token.role() != Role.WORKER) {
             rateLimit.admit(token.name(), System.nanoTime());

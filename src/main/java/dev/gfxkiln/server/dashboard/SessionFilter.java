@@ -1,7 +1,6 @@
 package dev.gfxkiln.server.dashboard;
 
 import static java.util.Objects.requireNonNullElse;
-import static java.util.stream.Collectors.joining;
 
 import dev.gfxkiln.api.Role;
 import dev.gfxkiln.api.Token;
@@ -77,13 +76,7 @@ public class SessionFilter {
 
     private void admit(Token token, String cookie, List<Role> roles) {
         visit.signIn(token, cookie);
-        if (roles.stream().noneMatch(token::allows)) {
-            throw new Failure(
-                    Failure.Kind.FORBIDDEN,
-                    "The token '" + token.name() + "' has the role "
-                            + token.role().word() + ", and this needs "
-                            + roles.stream().map(Role::word).collect(joining(" or ")) + ".");
-        }
+        token.requireAny(roles);
         caller.identify(token);
     }
 }
