@@ -1,5 +1,6 @@
 package dev.gfxkiln.chip;
 
+import com.google.common.base.Suppliers;
 import dev.gfxkiln.document.Documents;
 import dev.gfxkiln.document.ShippedData;
 import dev.gfxkiln.failure.Failure;
@@ -12,6 +13,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -21,11 +23,13 @@ public final class ChipCatalog {
     public static final String EXTRA_FILE_SETTING = "GFXKILN_CHIPS_FILE";
 
     private static final int MAX_NAME_LENGTH = 100;
+    private static final String TRIPLE = "amdgcn-amd-amdhsa--";
     private static @Nullable ChipCatalog standard;
 
     private final Map<String, Processor> processors = new LinkedHashMap<>();
     private final Map<String, Chip> spellings = new LinkedHashMap<>();
     private final Map<Integer, String> elfMachines = new HashMap<>();
+    private final Supplier<ProductNames> productNames = Suppliers.memoize(() -> new ProductNames(processors.values()));
 
     record Content(int formatVersion, List<Processor> processors, Map<String, Integer> olderElfMachines) {}
 
@@ -77,7 +81,9 @@ public final class ChipCatalog {
         if (typed.length() > MAX_NAME_LENGTH) {
             throw Failure.badInput("A chip's name has at most " + MAX_NAME_LENGTH + " characters.");
         }
-        String name = typed.strip().toLowerCase(Locale.ROOT).replaceFirst("^amdgcn-amd-amdhsa--", "");
+        String name = typed.strip()
+                .toLowerCase(Locale.ROOT)
+                .transform(lower -> lower.startsWith(TRIPLE) ? lower.substring(TRIPLE.length()) : lower);
         Chip whole = spellings.get(name.equals("cpu") ? "cpu:" + System.getProperty("os.arch") : name);
         if (whole != null) {
             return whole;
@@ -151,6 +157,6 @@ public final class ChipCatalog {
 
     /** The chips that a marketing name can mean. Only a list of one is a sure answer. */
     public List<Chip> named(String marketingName) {
-        return new ProductNames(processors.values()).chipsIn(marketingName);
+        return productNames.get().chipsIn(marketingName);
     }
 }
