@@ -34,9 +34,7 @@ public class AccessFilter {
 
     @ServerRequestFilter(priority = jakarta.ws.rs.Priorities.AUTHENTICATION)
     public void check(ContainerRequestContext request, ResourceInfo resource) {
-        // The matched class decides, not the URL, which has more than one spelling.
-        jakarta.ws.rs.Path root = resource.getResourceClass().getAnnotation(jakarta.ws.rs.Path.class);
-        if (root != null && !root.value().replaceFirst("^/", "").startsWith("api")) {
+        if (!guards(resource)) {
             return;
         }
         List<Role> roles = roles(resource.getResourceMethod());
@@ -49,7 +47,13 @@ public class AccessFilter {
         caller.identify(token);
     }
 
-    static List<Role> roles(Method route) {
+    /** Whether the route is the API's. The matched class decides, not the URL, which has more than one spelling. */
+    public static boolean guards(ResourceInfo resource) {
+        jakarta.ws.rs.Path root = resource.getResourceClass().getAnnotation(jakarta.ws.rs.Path.class);
+        return root == null || root.value().startsWith("/api") || root.value().startsWith("api");
+    }
+
+    public static List<Role> roles(Method route) {
         Requires requires = route.isAnnotationPresent(Requires.class)
                 ? route.getAnnotation(Requires.class)
                 : route.getDeclaringClass().getAnnotation(Requires.class);

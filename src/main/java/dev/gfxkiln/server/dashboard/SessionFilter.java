@@ -5,10 +5,10 @@ import static java.util.Objects.requireNonNullElse;
 import dev.gfxkiln.api.Role;
 import dev.gfxkiln.api.Token;
 import dev.gfxkiln.failure.Failure;
+import dev.gfxkiln.server.auth.AccessFilter;
 import dev.gfxkiln.server.auth.Caller;
 import dev.gfxkiln.server.auth.RateLimit;
 import dev.gfxkiln.server.auth.Requires;
-import jakarta.ws.rs.Path;
 import jakarta.ws.rs.container.ContainerRequestContext;
 import jakarta.ws.rs.container.ResourceInfo;
 import jakarta.ws.rs.core.Cookie;
@@ -41,8 +41,7 @@ public class SessionFilter {
 
     @ServerRequestFilter(priority = jakarta.ws.rs.Priorities.AUTHENTICATION)
     public void check(ContainerRequestContext request, ResourceInfo resource) {
-        Path root = resource.getResourceClass().getAnnotation(Path.class);
-        if (root == null || root.value().replaceFirst("^/", "").startsWith("api")) {
+        if (AccessFilter.guards(resource)) {
             return;
         }
         visit.begin(request.getUriInfo().getRequestUri());
@@ -57,8 +56,7 @@ public class SessionFilter {
         if (resource.getResourceMethod().isAnnotationPresent(Open.class)) {
             return;
         }
-        Requires requires = resource.getResourceMethod().getAnnotation(Requires.class);
-        List<Role> roles = requires == null ? List.of(Role.ADMIN) : List.of(requires.value());
+        List<Role> roles = AccessFilter.roles(resource.getResourceMethod());
         String cookie = Optional.ofNullable(request.getCookies().get(Routes.SESSION_COOKIE))
                 .map(Cookie::getValue)
                 .orElse("");
