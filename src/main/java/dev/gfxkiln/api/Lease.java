@@ -1,6 +1,9 @@
 package dev.gfxkiln.api;
 
+import dev.gfxkiln.blob.Sha256;
 import dev.gfxkiln.diagnosis.Diagnosis;
+import dev.gfxkiln.failure.Failure;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -9,8 +12,25 @@ import org.jspecify.annotations.Nullable;
  * @param id the fencing token: once the task is leased again, nothing sent under this id counts
  */
 public record Lease(long id, long taskId, String buildId, int seconds, Job job) {
-    /** @param device the id of the device that is free; null asks for work that needs none */
-    public record Claim(@Nullable String device) {}
+    /**
+     * A request for a task.
+     *
+     * @param device the id of the device that is free; null asks for work that needs none
+     * @param holds the digests of the large blobs that the worker has used last, whose tasks it gets by preference
+     */
+    public record Claim(@Nullable String device, List<String> holds) {
+        /** A smaller blob arrives sooner than another worker could be found. */
+        public static final long LARGE_BYTES = 8 << 20;
+
+        public static final int MAX_HOLDS = 32;
+
+        public Claim {
+            if (holds.size() > MAX_HOLDS) {
+                throw Failure.badInput("A claim names at most " + MAX_HOLDS + " blobs, not " + holds.size() + ".");
+            }
+            holds.forEach(Sha256::require);
+        }
+    }
 
     /** @param logOffset how many characters were sent before {@code log}, which makes a resend harmless */
     public record Heartbeat(long logOffset, String log) {}

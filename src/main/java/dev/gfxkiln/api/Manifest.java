@@ -31,6 +31,12 @@ public record Manifest(
 
     public static final int FORMAT_VERSION = 1;
 
+    /** Its name in a fetched folder and in the store. */
+    public static final String FILE = "manifest.json";
+
+    /** The name of the signed statements beside it. */
+    public static final String ATTESTATIONS_FILE = "attestations.json";
+
     /**
      * One module.
      *

@@ -49,8 +49,12 @@ public final class Sha256 {
         return finish(digest);
     }
 
+    public static boolean isDigest(String text) {
+        return FORM.matcher(text).matches();
+    }
+
     public static String require(String digest) {
-        if (!FORM.matcher(digest).matches()) {
+        if (!isDigest(digest)) {
             throw Failure.badInput("'" + digest + "' is not a SHA-256 digest: 64 lower-case hexadecimal digits.");
         }
         return digest;

@@ -16,15 +16,13 @@ import java.util.List;
 
 /** A folder that {@code fetch} wrote, found to be just what was signed. */
 public final class FetchedBundle {
-    public static final String MANIFEST = "manifest.json";
-    public static final String ATTESTATIONS = "attestations.json";
 
     public static final int MAX_MANIFEST_BYTES = 16 << 20;
 
     private final Path folder;
     private final Attested attested;
 
-    /** The content of {@value #ATTESTATIONS}. */
+    /** The content of {@value Manifest#ATTESTATIONS_FILE}. */
     public record Attestations(int formatVersion, List<String> keys, List<Envelope> attestations) {}
 
     private FetchedBundle(Path folder, Attested attested) {
@@ -34,17 +32,19 @@ public final class FetchedBundle {
 
     /** Checks the signatures, the manifest and every file, and throws a {@link Failure} that names the first fault. */
     public static FetchedBundle open(Path folder, KeyPins pins) throws IOException {
-        for (String name : List.of(MANIFEST, ATTESTATIONS)) {
+        for (String name : List.of(Manifest.FILE, Manifest.ATTESTATIONS_FILE)) {
             if (!Files.isRegularFile(folder.resolve(name))) {
                 throw Failure.badInput(folder + " has no " + name + ". Name a folder that `gfxkiln fetch` wrote.");
             }
         }
-        if (Files.size(folder.resolve(MANIFEST)) > MAX_MANIFEST_BYTES) {
-            throw Failure.badInput(folder.resolve(MANIFEST) + " is too large to be a bundle's manifest.");
+        if (Files.size(folder.resolve(Manifest.FILE)) > MAX_MANIFEST_BYTES) {
+            throw Failure.badInput(folder.resolve(Manifest.FILE) + " is too large to be a bundle's manifest.");
         }
-        Attestations signed = StoredJson.read(folder.resolve(ATTESTATIONS), Attestations.class);
+        Attestations signed = StoredJson.read(folder.resolve(Manifest.ATTESTATIONS_FILE), Attestations.class);
         Attested attested = Attested.check(
-                Files.readAllBytes(folder.resolve(MANIFEST)), signed.attestations(), pins.forFolder(signed.keys()));
+                Files.readAllBytes(folder.resolve(Manifest.FILE)),
+                signed.attestations(),
+                pins.forFolder(signed.keys()));
         for (Blob blob : attested.files()) {
             Path file = folder.resolve(blob.name());
             if (!Files.isRegularFile(file)) {

@@ -1,5 +1,6 @@
 package dev.gfxkiln.client;
 
+import dev.gfxkiln.api.Manifest;
 import dev.gfxkiln.api.VerificationKey;
 import dev.gfxkiln.blob.Sha256;
 import dev.gfxkiln.document.Json;
@@ -72,7 +73,7 @@ public final class KeyPins {
         warnings.accept(
                 "This machine has pinned no key, so the bundle was checked against the key that it carries. That"
                         + " finds damage, but not forgery. Set " + SETTING + " to the service's public key.");
-        return new TrustedKeys(carried, FetchedBundle.ATTESTATIONS);
+        return new TrustedKeys(carried, Manifest.ATTESTATIONS_FILE);
     }
 
     private Optional<TrustedKeys> pinned(String service) {

@@ -29,7 +29,7 @@ public record Attested(Manifest manifest, String manifestSha256, BundleProof pro
             JsonNode statement = Json.MAPPER.readTree(keys.open(envelope));
             JsonNode subject = statement.path("subject").path(0);
             if (!statement.path("_type").asText().equals(Statements.TYPE)
-                    || !subject.path("name").asText().equals(Statements.MANIFEST)
+                    || !subject.path("name").asText().equals(Manifest.FILE)
                     || !subject.path("digest").path("sha256").asText().equals(sha256)) {
                 throw refusal(
                         "manifest.json is not the one that was signed: it was changed, or the statements are another"

@@ -82,12 +82,15 @@ public final class SigningKeys {
 
     /** Signs with every key, so that a client which knows any one of them accepts it. The result is deterministic. */
     public Envelope sign(String statementJson) {
-        byte[] payload = statementJson.getBytes(UTF_8);
-        byte[] message = Dsse.message(Dsse.STATEMENT, payload);
+        byte[] message = Dsse.message(Dsse.STATEMENT, statementJson.getBytes(UTF_8));
+        return envelope(
+                statementJson, pairs.stream().map(pair -> sign(pair, message)).toList());
+    }
+
+    /** A statement with the signatures that {@link #sign} gave it. */
+    public static Envelope envelope(String statementJson, List<Envelope.Signed> signatures) {
         return new Envelope(
-                Dsse.STATEMENT,
-                Base64.getEncoder().encodeToString(payload),
-                pairs.stream().map(pair -> sign(pair, message)).toList());
+                Dsse.STATEMENT, Base64.getEncoder().encodeToString(statementJson.getBytes(UTF_8)), signatures);
     }
 
     /** Only earlier keys endorse: a new key's word for an old one could be replayed to bring it back once it is retired. */

@@ -16,7 +16,6 @@ public final class Statements {
     static final String TYPE = "https://in-toto.io/Statement/v1";
     static final String PROVENANCE = "https://slsa.dev/provenance/v1";
     static final String VALIDATION = "urn:gfxkiln:validation:v1";
-    static final String MANIFEST = "manifest.json";
 
     private Statements() {}
 
@@ -65,7 +64,7 @@ public final class Statements {
 
     private static String statement(Manifest manifest, String manifestSha256, String predicateType, Object predicate) {
         List<Map<String, Object>> subjects = new ArrayList<>();
-        subjects.add(resource(MANIFEST, manifestSha256));
+        subjects.add(resource(Manifest.FILE, manifestSha256));
         manifest.contents().forEach(blob -> subjects.add(resource(blob.name(), blob.sha256())));
         return Json.write(
                 Map.of("_type", TYPE, "subject", subjects, "predicateType", predicateType, "predicate", predicate));

@@ -1,6 +1,7 @@
 package dev.gfxkiln.worker;
 
 import dev.gfxkiln.api.ApiClient;
+import dev.gfxkiln.api.Lease;
 import dev.gfxkiln.blob.Blob;
 import dev.gfxkiln.blob.BlobSource;
 import dev.gfxkiln.blob.Sha256;
@@ -20,12 +21,17 @@ import java.security.MessageDigest;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** The blobs that this worker has seen, so that a model is downloaded once. Processes may share its folder. */
 final class BlobCache implements BlobSource {
     private static final int LOCKS = 64;
+
+    /** Between counts, only what this process adds is known. */
+    private static final Duration BETWEEN_COUNTS = Duration.ofMinutes(1);
 
     private final Path folder;
     private final ApiClient api;
@@ -33,12 +39,39 @@ final class BlobCache implements BlobSource {
     private final Duration inUse;
     private final Object[] locks = Stream.generate(Object::new).limit(LOCKS).toArray();
 
+    /** The large blobs that were used last, the latest at the end. */
+    private final Set<String> large = new LinkedHashSet<>();
+
+    private long counted;
+    private Instant nextCount = Instant.MIN;
+
+    private record Entry(File file, long size, long used) {}
+
     /** @param inUse a file that was asked for this recently may be open in a job, and is never evicted */
     BlobCache(Path folder, ApiClient api, long maxBytes, Duration inUse) throws IOException {
         this.folder = Files.createDirectories(folder);
         this.api = api;
         this.maxBytes = maxBytes;
         this.inUse = inUse;
+        oldestFirst().stream()
+                .filter(entry -> Sha256.isDigest(entry.file().getName()))
+                .forEach(entry -> used(entry.file().getName(), entry.size()));
+    }
+
+    /** The digests of the large blobs that were used last, and are still here. */
+    synchronized List<String> large() {
+        large.removeIf(sha256 -> !Files.exists(folder.resolve(sha256)));
+        return List.copyOf(large);
+    }
+
+    private synchronized void used(String sha256, long size) {
+        if (size >= Lease.Claim.LARGE_BYTES) {
+            large.remove(sha256);
+            large.add(sha256);
+            if (large.size() > Lease.Claim.MAX_HOLDS) {
+                large.remove(large.iterator().next());
+            }
+        }
     }
 
     @Override
@@ -49,6 +82,7 @@ final class BlobCache implements BlobSource {
                 makeRoom(blob.size());
                 Patience.call(() -> admit(blob, draft -> download(blob, draft)));
             }
+            used(blob.sha256(), blob.size());
             return Files.setLastModifiedTime(file, FileTime.from(Instant.now()));
         }
     }
@@ -58,6 +92,7 @@ final class BlobCache implements BlobSource {
         Blob blob = Blob.of(output);
         makeRoom(blob.size());
         admit(blob, draft -> Files.copy(output, draft, StandardCopyOption.REPLACE_EXISTING));
+        used(blob.sha256(), blob.size());
         return blob;
     }
 
@@ -113,21 +148,32 @@ final class BlobCache implements BlobSource {
     }
 
     private synchronized void makeRoom(long bytes) throws IOException {
-        record Entry(File file, long size, long used) {}
-        List<Entry> entries = Folders.files(folder).stream()
+        counted += bytes;
+        if (!crowded(bytes) && Instant.now().isBefore(nextCount)) {
+            return;
+        }
+        List<Entry> entries = oldestFirst();
+        counted = bytes + entries.stream().mapToLong(Entry::size).sum();
+        nextCount = Instant.now().plus(BETWEEN_COUNTS);
+        long idleBefore = System.currentTimeMillis() - inUse.toMillis();
+        for (Entry entry : entries) {
+            if (!crowded(bytes) || entry.used() > idleBefore) {
+                return;
+            }
+            Files.deleteIfExists(entry.file().toPath());
+            counted -= entry.size();
+        }
+    }
+
+    private boolean crowded(long coming) {
+        return counted > maxBytes || folder.toFile().getUsableSpace() < 2 * coming;
+    }
+
+    private List<Entry> oldestFirst() throws IOException {
+        return Folders.files(folder).stream()
                 .map(Path::toFile)
                 .map(file -> new Entry(file, file.length(), file.lastModified()))
                 .sorted(Comparator.comparing(Entry::used))
                 .toList();
-        long total = bytes + entries.stream().mapToLong(Entry::size).sum();
-        long idleBefore = System.currentTimeMillis() - inUse.toMillis();
-        for (Entry entry : entries) {
-            boolean crowded = total > maxBytes || Files.getFileStore(folder).getUsableSpace() < 2 * bytes;
-            if (!crowded || entry.used() > idleBefore) {
-                return;
-            }
-            Files.deleteIfExists(entry.file().toPath());
-            total -= entry.size();
-        }
     }
 }

@@ -42,6 +42,11 @@ final class Shift {
         this.journal = journal;
     }
 
+    /** The large blobs that a job here would not have to download. */
+    List<String> holds() {
+        return blobs.large();
+    }
+
     /** @param computed is told how the job ended before anything is uploaded, so that its slot can take the next one */
     void work(Lease lease, @Nullable Device device, Consumer<Lease.Report> computed) {
 

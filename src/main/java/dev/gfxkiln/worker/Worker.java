@@ -164,7 +164,7 @@ public final class Worker {
         Semaphore free = new Semaphore(settings.slots());
         while (active()) {
             free.acquire();
-            claim(null)
+            claim(shift, null)
                     .ifPresentOrElse(
                             lease -> work(lease, () -> shift.work(lease, null, report -> free.release())),
                             free::release);
@@ -198,7 +198,7 @@ public final class Worker {
 
     private void serveDevice(Device device, Bench bench, Shift shift) throws InterruptedException {
         while (active() && requireNonNull(devices.get(device.id())).problem() == null) {
-            Optional<Lease> lease = claim(device.id());
+            Optional<Lease> lease = claim(shift, device.id());
             if (lease.isPresent()) {
                 AtomicBoolean crashed = new AtomicBoolean();
                 work(
@@ -237,13 +237,13 @@ public final class Worker {
         offer();
     }
 
-    private Optional<Lease> claim(@Nullable String device) throws InterruptedException {
+    private Optional<Lease> claim(Shift shift, @Nullable String device) throws InterruptedException {
         if (!active()) {
             return Optional.empty();
         }
         try {
             return Arrays.stream(api.withTimeout(CALL_TIMEOUT)
-                            .post(path + "/claims", new Lease.Claim(device), Lease[].class))
+                            .post(path + "/claims", new Lease.Claim(device, shift.holds()), Lease[].class))
                     .findFirst();
         } catch (Failure e) {
             // The offer's own loop ends the worker if this is a refusal that will not pass.

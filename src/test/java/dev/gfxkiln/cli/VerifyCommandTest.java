@@ -143,7 +143,7 @@ class VerifyCommandTest {
         for (Blob blob : manifest.contents()) {
             Files.copy(Iree.file(blob), folder.resolve(blob.name()));
         }
-        String digest = Sha256.of(Files.writeString(folder.resolve(FetchedBundle.MANIFEST), Json.write(manifest)));
+        String digest = Sha256.of(Files.writeString(folder.resolve(Manifest.FILE), Json.write(manifest)));
         Path pem = home.resolve(digest + ".pem");
         if (!Files.exists(pem)) {
             SigningKeys.generate(pem);
@@ -157,7 +157,7 @@ class VerifyCommandTest {
                 keys.sign(Statements.provenance(manifest, digest, "build", List.of("worker"), true, Instant.EPOCH)),
                 keys.sign(Statements.validation(manifest, digest, proof)));
         Files.writeString(
-                folder.resolve(FetchedBundle.ATTESTATIONS),
+                folder.resolve(Manifest.ATTESTATIONS_FILE),
                 Json.write(new FetchedBundle.Attestations(
                         1, List.of(keys.publicKeys().get(0).publicKey()), signed)));
         return folder;

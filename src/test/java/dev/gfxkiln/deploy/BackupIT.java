@@ -3,6 +3,7 @@ package dev.gfxkiln.deploy;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.gfxkiln.provenance.SigningKeys;
 import dev.gfxkiln.testing.Cli;
 import dev.gfxkiln.testing.Cluster;
 import dev.gfxkiln.testing.Member;
@@ -10,6 +11,8 @@ import dev.gfxkiln.testing.Prerequisites;
 import dev.gfxkiln.testing.Service;
 import java.nio.file.Path;
 import java.sql.Connection;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -50,11 +53,20 @@ class BackupIT {
                     "GFXKILN_S3_BUCKET",
                     "restored");
             operator.with(elsewhere).execute("deploy/backup", "restore", saved).exits(0);
+            // The restored service has a second key too, which the signatures in the backup know nothing of.
+            Path newKey = folder.resolve("new.pem");
+            SigningKeys.generate(newKey);
+            Map<String, String> settings = new HashMap<>(elsewhere);
+            settings.put("GFXKILN_SIGNING_KEY_FILE", cluster.signingKey() + "," + newKey);
             Cli restored = service.cli()
                     .with(
                             "GFXKILN_URL",
-                            cluster.addServer(elsewhere).awaitReady().url());
-
+                            cluster.addServer(settings).awaitReady().url());
+            for (Path key : List.of(cluster.signingKey(), newKey)) {
+                String pinned =
+                        SigningKeys.load(List.of(key)).publicKeys().get(0).publicKey();
+                fetch(restored.with("GFXKILN_PUBLIC_KEY", pinned), folder, "by " + key.getFileName());
+            }
             fetch(restored, folder, "after");
             assertThat(folder.resolve("after/manifest.json"))
                     .hasSameBinaryContentAs(folder.resolve("before/manifest.json"));

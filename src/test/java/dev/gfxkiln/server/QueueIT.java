@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 import dev.gfxkiln.api.ApiClient;
 import dev.gfxkiln.api.Build;
 import dev.gfxkiln.api.BuildState;
+import dev.gfxkiln.api.Job;
 import dev.gfxkiln.api.JobResult;
 import dev.gfxkiln.api.Lease;
 import dev.gfxkiln.api.Level;
@@ -14,6 +15,7 @@ import dev.gfxkiln.api.Role;
 import dev.gfxkiln.api.Target;
 import dev.gfxkiln.api.TargetState;
 import dev.gfxkiln.blob.Blob;
+import dev.gfxkiln.blob.Sha256;
 import dev.gfxkiln.diagnosis.Diagnosis;
 import dev.gfxkiln.diagnosis.Owner;
 import dev.gfxkiln.testing.Iree;
@@ -24,6 +26,7 @@ import java.nio.file.Path;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -175,6 +178,62 @@ class QueueIT {
     }
 
     @Test
+    void aWorkerFirstGetsTheTaskWhoseLargeInputItHas() {
+        Build first = submit(model, "gfx1100");
+        Requests large = new Requests(admin).set("priority", 50);
+        String input = withLargeSource(large);
+        Build second = submit(large, "gfx1100");
+
+        assertThat(worker.claim(null, input).buildId()).isEqualTo(second.id());
+        assertThat(worker.claim(null, input).buildId()).isEqualTo(first.id());
+    }
+
+    @Test
+    void aHeldInputPassesNoHigherPriorityOtherTokenOrOldTask() throws SQLException {
+        Build urgent = submit(new Requests(admin).set("priority", 0), "gfx1100");
+        Build others = submit(new Requests(Requests.token(Role.BUILD)).set("priority", -1), "gfx1100");
+        Build old = submit(new Requests(admin).set("priority", -1), "gfx1100");
+        Requests large = new Requests(admin).set("priority", -1);
+        String input = withLargeSource(large);
+        Build held = submit(large, "gfx1100");
+        Requests.sql("UPDATE task SET queued_at = now() - interval '2 minutes' WHERE build_id = '" + old.id() + "'");
+
+        List<String> fair = List.of(urgent.id(), others.id(), old.id(), held.id());
+        assertThat(Stream.generate(() -> worker.claim(null, input).buildId())
+                        .filter(fair::contains)
+                        .limit(4))
+                .containsExactlyElementsOf(fair);
+    }
+
+    @Test
+    void aClaimNamesOnlyAFewDigests() {
+        String path = "/workers/" + worker.name + "/claims";
+        assertThatThrownBy(() -> worker.api.call("POST", path, Map.of("holds", List.of("later"))))
+                .hasMessageContaining("not a SHA-256 digest");
+        assertThatThrownBy(() -> worker.api.call("POST", path, Map.of("holds", Collections.nCopies(33, Sha256.of("")))))
+                .hasMessageContaining("at most 32");
+    }
+
+    @Test
+    void theLargestSourceGoesFirstUntilItsTimeIsKnown() throws SQLException {
+        String quick = model.mlir() + "// padding".repeat(10);
+        String slow = model.otherSource().mlir();
+        model.set("modules", List.of(model.module("slow", slow), model.module("quick", quick)));
+        Build build = submit(model, "gfx1100");
+        for (String source : List.of(quick, slow)) {
+            Lease lease = worker.claim(null);
+            assertThat(((Job.Compile) lease.job()).source().sha256()).isEqualTo(Sha256.of(source));
+            worker.report(lease, compiled("gfx1100"), null);
+        }
+        model.settled(build);
+        Requests.sql("UPDATE task SET started_at = now() - interval '1 hour' WHERE source_sha256 = '" + Sha256.of(slow)
+                + "'");
+
+        submit(model, "gfx942");
+        assertThat(((Job.Compile) worker.claim(null).job()).source().sha256()).isEqualTo(Sha256.of(slow));
+    }
+
+    @Test
     void noTaskIsClaimedTwice() {
         List<Map<String, Object>> modules = IntStream.range(0, 24)
                 .mapToObj(i -> model.module("m" + i, model.otherSource().mlir()))
@@ -196,6 +255,13 @@ class QueueIT {
         assertThat(model.until(build, TargetState.FAILED).diagnosis().cause()).isEqualTo("queue-timeout");
     }
 
+    /** Returns the source's digest. */
+    private static String withLargeSource(Requests request) {
+        String source = request.mlir() + " ".repeat((int) Lease.Claim.LARGE_BYTES);
+        request.set("modules", List.of(request.module("large", source)));
+        return Sha256.of(source);
+    }
+
     private Build submit(Requests request, String... chips) {
         Build build = request.submit(chips);
         builds.add(build);
@@ -207,6 +273,6 @@ class QueueIT {
                 Iree.compile(model.mlir(), Iree.DEFAULT, "--iree-hal-target-device=hip", "--iree-rocm-target=" + chip);
         Blob blob = Iree.blob(vmfb);
         worker.api.upload(vmfb, blob);
-        return new JobResult.Compiled(blob, Map.of(), List.of(), true, 0);
+        return new JobResult.Compiled(blob, Map.of(), List.of(), true, 1);
     }
 }

@@ -53,11 +53,12 @@ final class ScriptedWorker implements AutoCloseable {
     }
 
     /** @param device null for a compile */
-    Lease claim(String device) {
+    Lease claim(String device, String... holds) {
         return await().atMost(Duration.ofMinutes(1))
                 .pollDelay(Duration.ZERO)
                 .until(
-                        () -> api.post("/workers/" + name + "/claims", new Lease.Claim(device), Lease[].class),
+                        () -> api.post(
+                                "/workers/" + name + "/claims", new Lease.Claim(device, List.of(holds)), Lease[].class),
                         leases -> leases.length > 0)[0];
     }
 

@@ -46,8 +46,8 @@ public final class BundleFolder {
                 wanted.add(blob);
             }
         }
-        refuseToReplace(FetchedBundle.MANIFEST);
-        Path draft = Files.createDirectory(AtomicFile.draftOf(fresh ? folder : folder.resolve(FetchedBundle.MANIFEST)));
+        refuseToReplace(Manifest.FILE);
+        Path draft = Files.createDirectory(AtomicFile.draftOf(fresh ? folder : folder.resolve(Manifest.FILE)));
         try {
             // Copies, not links: a file that is changed in one folder must not change in the cache and in all the
             // others.
@@ -55,10 +55,9 @@ public final class BundleFolder {
                     wanted,
                     blob -> Files.copy(
                             requireNonNull(bundle.files().get(blob)), withParent(draft.resolve(blob.name()))));
+            Files.writeString(draft.resolve(Manifest.FILE), bundle.answer().manifest());
             Files.writeString(
-                    draft.resolve(FetchedBundle.MANIFEST), bundle.answer().manifest());
-            Files.writeString(
-                    draft.resolve(FetchedBundle.ATTESTATIONS),
+                    draft.resolve(Manifest.ATTESTATIONS_FILE),
                     Json.pretty(new FetchedBundle.Attestations(
                             1, bundle.keys().keys(), bundle.answer().attestations())));
             if (fresh) {
@@ -79,19 +78,19 @@ public final class BundleFolder {
     private void refuseToReplace(String name) {
         Path file = folder.resolve(name);
         if (Files.isDirectory(file)
-                || (Files.exists(file) && !Files.exists(folder.resolve(FetchedBundle.ATTESTATIONS)))) {
+                || (Files.exists(file) && !Files.exists(folder.resolve(Manifest.ATTESTATIONS_FILE)))) {
             throw Failure.badInput(
                     file + " is in the way, and is not from an earlier fetch. Move it, or fetch to another folder.");
         }
     }
 
     private void replace(Path draft, List<Blob> changed, Set<Blob> all) throws IOException {
-        Path manifest = folder.resolve(FetchedBundle.MANIFEST);
+        Path manifest = folder.resolve(Manifest.FILE);
         List<Blob> earlier = StoredJson.readCached(manifest, Manifest.class)
                 .map(Manifest::contents)
                 .orElse(List.of());
         Files.deleteIfExists(manifest);
-        moveIn(draft, FetchedBundle.ATTESTATIONS);
+        moveIn(draft, Manifest.ATTESTATIONS_FILE);
         for (Blob blob : earlier) {
             // A vmfb that the new bundle lacks must not be taken for part of it. A file that its owner changed is
             // theirs.
@@ -102,7 +101,7 @@ public final class BundleFolder {
         for (Blob blob : changed) {
             moveIn(draft, blob.name());
         }
-        moveIn(draft, FetchedBundle.MANIFEST);
+        moveIn(draft, Manifest.FILE);
     }
 
     private void moveIn(Path draft, String name) throws IOException {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.gfxkiln.api.Check;
+import dev.gfxkiln.api.Manifest;
 import dev.gfxkiln.api.ModuleOverride;
 import dev.gfxkiln.api.ModuleRequest;
 import dev.gfxkiln.api.Names;
@@ -11,7 +12,6 @@ import dev.gfxkiln.api.OnnxOptions;
 import dev.gfxkiln.api.TensorValue;
 import dev.gfxkiln.blob.Blob;
 import dev.gfxkiln.client.Connection;
-import dev.gfxkiln.client.FetchedBundle;
 import dev.gfxkiln.failure.Failure;
 import dev.gfxkiln.validation.CheckRules;
 import java.io.IOException;
@@ -30,7 +30,7 @@ import java.util.Set;
 
 /** Turns a spec's modules and side files into those of a request. Each refusal names the spec and the field. */
 public final class Modules {
-    private static final Set<String> RESERVED = Set.of(FetchedBundle.MANIFEST, FetchedBundle.ATTESTATIONS, "checks");
+    private static final Set<String> RESERVED = Set.of(Manifest.FILE, Manifest.ATTESTATIONS_FILE, "checks");
 
     private final SpecFile file;
     private final Sources sources;

@@ -1,6 +1,7 @@
 package dev.gfxkiln.server.artifact;
 
 import dev.gfxkiln.api.Bundle;
+import dev.gfxkiln.api.Envelope;
 import dev.gfxkiln.api.Page;
 import dev.gfxkiln.api.Resolution;
 import dev.gfxkiln.api.ResolveRequest;
@@ -60,7 +61,7 @@ public class BundleResource {
             @jakarta.ws.rs.BeanParam FitQuery fit,
             @HeaderParam(HttpHeaders.IF_NONE_MATCH) @Nullable String known) {
         Resolution resolution = resolver.resolve(fit.request(name, version, chip));
-        String tag = '"' + Sha256.of(Json.write(resolution)) + '"';
+        String tag = '"' + Sha256.of(Json.write(identity(resolution))) + '"';
         RestResponse.ResponseBuilder<Resolution> response = known != null && known.contains(tag)
                 ? RestResponse.ResponseBuilder.notModified()
                 : RestResponse.ResponseBuilder.ok(resolution);
@@ -98,8 +99,7 @@ public class BundleResource {
     @Path("/bundles/{id}")
     @Operation(summary = "Get a bundle, with its signed statements if it is served")
     public Bundle get(@PathParam("id") long id) {
-        BundleEntity bundle = BundleEntity.require(id);
-        return bundle.view(signer.attest(bundle));
+        return signer.read(id).bundle();
     }
 
     @GET
@@ -107,5 +107,17 @@ public class BundleResource {
     @Operation(summary = "List the public keys that bundles are signed with")
     public List<VerificationKey> keys() {
         return signer.publicKeys();
+    }
+
+    /** All that can differ between two answers. The signatures stand for their statements, which are long. */
+    private static List<Object> identity(Resolution resolution) {
+        Bundle bundle = resolution.bundle();
+        return List.of(
+                bundle.id(),
+                bundle.buildId(),
+                bundle.attestations().stream().map(Envelope::signatures).toList(),
+                resolution.deviceChip(),
+                resolution.warnings(),
+                resolution.rejected());
     }
 }

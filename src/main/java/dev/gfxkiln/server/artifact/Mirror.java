@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.gfxkiln.api.Envelope;
+import dev.gfxkiln.api.Manifest;
 import dev.gfxkiln.document.Json;
 import dev.gfxkiln.server.database.Loops;
 import dev.gfxkiln.server.database.Sql;
@@ -51,22 +52,22 @@ public class Mirror {
             return false;
         }
         BundleEntity bundle = BundleEntity.require(id);
-        List<Envelope> attestations = signer.attest(bundle);
+        List<Envelope> attestations = signer.read(id).bundle().attestations();
         if (attestations.isEmpty()) {
             remove(bundle);
         } else {
             Map<String, String> metadata = new HashMap<>(bundle.objectMetadata());
             metadata.put("level", requireNonNull(bundle.level).word());
-            put(key(bundle, "attestations.json"), Json.write(attestations), metadata);
-            put(key(bundle, "manifest.json"), requireNonNull(bundle.manifest), bundle.objectMetadata());
+            put(key(bundle, Manifest.ATTESTATIONS_FILE), Json.write(attestations), metadata);
+            put(key(bundle, Manifest.FILE), requireNonNull(bundle.manifest), bundle.objectMetadata());
         }
         bundle.mirrored = true;
         return true;
     }
 
     public void remove(BundleEntity bundle) {
-        store.delete(key(bundle, "manifest.json"));
-        store.delete(key(bundle, "attestations.json"));
+        store.delete(key(bundle, Manifest.FILE));
+        store.delete(key(bundle, Manifest.ATTESTATIONS_FILE));
     }
 
     private void put(String key, String json, Map<String, String> metadata) {

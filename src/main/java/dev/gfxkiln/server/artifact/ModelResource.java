@@ -114,11 +114,11 @@ public class ModelResource {
             @jakarta.ws.rs.BeanParam FitQuery fit,
             @HeaderParam("Range") @Nullable String range) {
         Bundle bundle = resolver.resolve(fit.request(name, version, chip)).bundle();
-        if (file.equals("attestations.json")) {
+        if (file.equals(Manifest.ATTESTATIONS_FILE)) {
             return Response.ok(bundle.attestations(), MediaType.APPLICATION_JSON)
                     .build();
         }
-        Map<String, String> files = new TreeMap<>(Map.of("manifest.json", requireNonNull(bundle.manifestSha256())));
+        Map<String, String> files = new TreeMap<>(Map.of(Manifest.FILE, requireNonNull(bundle.manifestSha256())));
         Json.read(requireNonNull(BundleEntity.require(bundle.id()).manifest), Manifest.class)
                 .contents()
                 .forEach(blob -> files.put(blob.name(), blob.sha256()));

@@ -3,6 +3,7 @@ package dev.gfxkiln.server.artifact;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.gfxkiln.api.Bundle;
 import dev.gfxkiln.api.Level;
 import dev.gfxkiln.api.Names;
 import dev.gfxkiln.api.Resolution;
@@ -38,6 +39,12 @@ public class Resolver {
             .thenComparing(candidate -> candidate.chip().processor())
             .thenComparing(candidate -> candidate.chip().features().size());
 
+    private static final String CANDIDATES = """
+        SELECT id, variant, chip, toolchain, state, level, reason, manifest_sha256, version FROM bundle
+        WHERE name = ? AND version = coalesce((SELECT version FROM tag WHERE name = ? AND tag = ?), ?) AND NOT replaced
+        ORDER BY variant, chip, toolchain\
+        """;
+
     private final Sql sql;
     private final Models models;
     private final Signer signer;
@@ -50,6 +57,7 @@ public class Resolver {
 
     private record Candidate(
             long id,
+            String version,
             String variant,
             Chip chip,
             String toolchain,
@@ -60,10 +68,10 @@ public class Resolver {
 
     public Resolution resolve(ResolveRequest request) {
         List<Chip> devices = devices(request);
-        String version = version(request);
+        List<Candidate> candidates = candidates(request);
         List<Candidate> fitting = new ArrayList<>();
         List<Resolution.Rejected> rejected = new ArrayList<>();
-        for (Candidate candidate : candidates(request.name(), version)) {
+        for (Candidate candidate : candidates) {
             objection(candidate, devices, request)
                     .ifPresentOrElse(
                             reason -> rejected.add(new Resolution.Rejected(
@@ -71,20 +79,28 @@ public class Resolver {
                             () -> fitting.add(candidate));
         }
         Chip device = devices.get(0);
-        BundleEntity best = BundleEntity.require(fitting.stream()
+        Candidate best = fitting.stream()
                 .max(PREFERENCE)
-                .orElseThrow(() -> miss(request, version, device, rejected))
-                .id());
-        if (!best.state.servable()) {
-            throw new Failure(Failure.Kind.UNAVAILABLE, best.label() + " was withdrawn just now. Ask again.");
+                .orElseThrow(() -> miss(
+                        request,
+                        candidates.isEmpty()
+                                ? version(request)
+                                : candidates.get(0).version(),
+                        device,
+                        rejected));
+        Signer.Signed signed = signer.read(best.id());
+        if (signed.bundle().attestations().isEmpty()) {
+            throw new Failure(
+                    Failure.Kind.UNAVAILABLE,
+                    "The bundle of " + request.name() + ":" + best.version() + " for "
+                            + best.chip().id() + " was withdrawn just now. Ask again.");
         }
-        Chip built = ChipCatalog.standard().parse(best.chip);
+        Chip built = best.chip();
         Chip fitted = devices.stream()
                 .filter(usable -> built.misfit(usable.presumed()).isEmpty())
                 .findFirst()
                 .orElseThrow();
-        return new Resolution(
-                best.view(signer.attest(best)), fitted.id(), warnings(best, built, fitted, request), rejected);
+        return new Resolution(signed.bundle(), fitted.id(), warnings(signed, built, fitted, request), rejected);
     }
 
     /** The machine's chip, and after it the same GPU through Vulkan where the report shows that too. */
@@ -112,12 +128,14 @@ public class Resolver {
         }
     }
 
-    private List<Candidate> candidates(String name, String version) {
+    /** A name is a tag or a version and never both, so one statement settles it and lists its bundles. */
+    private List<Candidate> candidates(ResolveRequest request) {
+        String asked = requireNonNullElse(request.version(), Names.LATEST);
         return sql.list(
-                "SELECT id, variant, chip, toolchain, state, level, reason, manifest_sha256 FROM bundle"
-                        + " WHERE name = ? AND version = ? AND NOT replaced ORDER BY variant, chip, toolchain",
+                CANDIDATES,
                 row -> new Candidate(
                         row.getLong(1),
+                        row.getString(9),
                         row.getString(2),
                         ChipCatalog.standard().parse(row.getString(3)),
                         row.getString(4),
@@ -125,8 +143,10 @@ public class Resolver {
                         row.getString(6) == null ? null : Level.valueOf(row.getString(6)),
                         row.getString(7),
                         row.getString(8)),
-                name,
-                version);
+                request.name(),
+                request.name(),
+                asked,
+                asked);
     }
 
     private static Optional<String> objection(Candidate candidate, List<Chip> devices, ResolveRequest request) {
@@ -158,18 +178,20 @@ public class Resolver {
                         + "; --accept " + level.word() + " takes it");
     }
 
-    private static List<String> warnings(BundleEntity bundle, Chip built, Chip device, ResolveRequest request) {
+    private static List<String> warnings(Signer.Signed signed, Chip built, Chip device, ResolveRequest request) {
+        Bundle bundle = signed.bundle();
+        String provedOn = signed.provedOn();
         List<String> warnings = new ArrayList<>();
         if (!device.features().containsAll(built.features())) {
             warnings.add("This bundle loads only on " + built.id() + ". That is the usual mode of " + device.processor()
                     + ", but nothing says that yours is in it. A report from rocminfo settles it.");
         }
-        if (bundle.level == Level.INSPECTED) {
-            warnings.add("This bundle has only been inspected: no " + bundle.chip + " device has loaded it.");
+        if (bundle.level() == Level.INSPECTED) {
+            warnings.add("This bundle has only been inspected: no " + bundle.chip() + " device has loaded it.");
         }
         String system = request.operatingSystem();
-        if (system != null && bundle.provedOn != null && !bundle.provedOn.contains(system.toLowerCase(Locale.ROOT))) {
-            warnings.add("This bundle was proved on " + bundle.provedOn + ", not on " + system
+        if (system != null && provedOn != null && !provedOn.contains(system.toLowerCase(Locale.ROOT))) {
+            warnings.add("This bundle was proved on " + provedOn + ", not on " + system
                     + ". `gfxkiln verify` proves it on your machine.");
         }
         return warnings;

@@ -1,6 +1,7 @@
 package dev.gfxkiln.server.build;
 
 import dev.gfxkiln.api.BuildRequest;
+import dev.gfxkiln.api.Manifest;
 import dev.gfxkiln.api.ModuleRequest;
 import dev.gfxkiln.blob.Blob;
 import dev.gfxkiln.failure.Failure;
@@ -16,7 +17,7 @@ import java.util.TreeMap;
 /** Gives every file of a bundle a path of its own, on file systems that ignore case too. */
 final class BundleLayout {
     private final Map<String, Blob> files = new HashMap<>();
-    private final Set<String> reserved = new HashSet<>(Set.of("manifest.json", "attestations.json", "checks"));
+    private final Set<String> reserved = new HashSet<>(Set.of(Manifest.FILE, Manifest.ATTESTATIONS_FILE, "checks"));
 
     private BundleLayout() {}
 

@@ -9,6 +9,7 @@ import dev.gfxkiln.api.JobResult;
 import dev.gfxkiln.api.Level;
 import dev.gfxkiln.api.OnnxOptions;
 import dev.gfxkiln.api.TargetState;
+import dev.gfxkiln.blob.Blob;
 import dev.gfxkiln.diagnosis.Diagnosis;
 import dev.gfxkiln.diagnosis.Owner;
 import dev.gfxkiln.document.Json;
@@ -19,8 +20,11 @@ import dev.gfxkiln.server.queue.Tasks;
 import dev.gfxkiln.server.storage.Blobs;
 import jakarta.inject.Singleton;
 import java.time.Duration;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 
 /** Takes a target from queued to held: import if it needs one, then compile. Each step asks for a task, or reads its end. */
 @Singleton
@@ -35,6 +39,25 @@ class CompileStage {
         this.transitions = transitions;
         this.blobs = blobs;
         this.cacheMisses = cacheMisses;
+    }
+
+    /** The order to queue targets in: by their sources' last compiles where all have had one, and otherwise by size. */
+    Comparator<TargetEntity> longestFirst(Pass pass, List<TargetEntity> targets) {
+        Function<TargetEntity, Blob> source =
+                target -> target.moduleIn(pass.request()).source();
+        List<Blob> waiting = targets.stream()
+                .filter(target -> target.taskId == null)
+                .map(source)
+                .distinct()
+                .toList();
+        Map<Blob, Long> millis = new HashMap<>();
+        if (waiting.size() > 1) {
+            waiting.forEach(blob -> tasks.lastCompileMillis(blob).ifPresent(time -> millis.put(blob, time)));
+        }
+        boolean learnt = millis.size() == waiting.size();
+        Comparator<Blob> length =
+                Comparator.comparingLong(blob -> learnt ? millis.getOrDefault(blob, 0L) : blob.size());
+        return Comparator.comparing(source, length.reversed());
     }
 
     void advance(Pass pass, TargetEntity target) {

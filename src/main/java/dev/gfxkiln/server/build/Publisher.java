@@ -143,7 +143,7 @@ class Publisher {
             blobs.put(bytes, bundle.objectMetadata());
             bundle.manifest = json;
             bundle.manifestSha256 = Sha256.of(bytes);
-            blobs.retain(blobOwner(bundle.id), List.of(new Blob("manifest.json", bundle.manifestSha256, bytes.length)));
+            blobs.retain(blobOwner(bundle.id), List.of(new Blob(Manifest.FILE, bundle.manifestSha256, bytes.length)));
             bundle.provenance = Statements.provenance(
                     manifest,
                     bundle.manifestSha256,

@@ -12,7 +12,6 @@ import io.quarkus.runtime.StartupEvent;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.time.Duration;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -97,12 +96,10 @@ public class Reconciler {
         Pass pass = new Pass(build, build.parsedRequest(), census.take());
         List<TargetEntity> targets = build.targets();
         Set<Long> bundles = new TreeSet<>();
-        // The largest source takes longest, so it is queued first.
-        Comparator<TargetEntity> longestFirst = Comparator.comparing(
-                target -> -target.moduleIn(pass.request()).source().size());
+
         for (TargetEntity target : targets.stream()
                 .filter(target -> woken.contains(target.id))
-                .sorted(longestFirst)
+                .sorted(compileStage.longestFirst(pass, targets))
                 .toList()) {
             advance(pass, target);
             bundles.add(target.bundleId);

@@ -53,21 +53,29 @@ public class Notifications {
     }
 
     /** Completes with true at the topic's next notification, or with false after {@code limit}. Never block in a callback. */
-    @SuppressWarnings("CollectionUndefinedEquality") // The sets compare by identity.
     public CompletableFuture<Boolean> next(String topic, Duration limit) {
+        return next(List.of(topic), limit);
+    }
+
+    /** The same, for the first of several topics. */
+    public CompletableFuture<Boolean> next(List<String> topics, Duration limit) {
         CompletableFuture<Boolean> woken = new CompletableFuture<>();
+        topics.forEach(topic -> subscribe(topic, woken));
+        return woken.completeOnTimeout(false, limit.toMillis(), TimeUnit.MILLISECONDS);
+    }
+
+    @SuppressWarnings("CollectionUndefinedEquality") // The sets compare by identity.
+    private void subscribe(String topic, CompletableFuture<Boolean> woken) {
         waiters.compute(topic, (key, present) -> {
             Set<CompletableFuture<Boolean>> set =
                     present == null ? Collections.newSetFromMap(new java.util.IdentityHashMap<>()) : present;
             set.add(woken);
             return set;
         });
-        var unused = woken.completeOnTimeout(false, limit.toMillis(), TimeUnit.MILLISECONDS)
-                .whenComplete((value, error) -> waiters.computeIfPresent(topic, (key, set) -> {
-                    set.remove(woken);
-                    return set.isEmpty() ? null : set;
-                }));
-        return woken;
+        var unused = woken.whenComplete((value, error) -> waiters.computeIfPresent(topic, (key, set) -> {
+            set.remove(woken);
+            return set.isEmpty() ? null : set;
+        }));
     }
 
     void start(@Observes StartupEvent event) {

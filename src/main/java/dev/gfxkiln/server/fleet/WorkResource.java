@@ -7,11 +7,10 @@ import dev.gfxkiln.api.WorkerOffer;
 import dev.gfxkiln.api.WorkerStatus;
 import dev.gfxkiln.server.auth.Caller;
 import dev.gfxkiln.server.auth.Requires;
-import dev.gfxkiln.server.database.Notifications;
+import dev.gfxkiln.server.queue.Affinity;
 import dev.gfxkiln.server.queue.Leases;
 import dev.gfxkiln.server.queue.Reports;
 import dev.gfxkiln.server.queue.TaskLogs;
-import dev.gfxkiln.server.queue.Tasks;
 import dev.gfxkiln.server.toolchain.Toolchains;
 import io.smallrye.common.annotation.Blocking;
 import jakarta.transaction.Transactional;
@@ -39,7 +38,7 @@ public class WorkResource {
     private final Leases leases;
     private final Reports reports;
     private final TaskLogs logs;
-    private final Notifications notifications;
+    private final Affinity affinity;
     private final Toolchains toolchains;
     private final Caller caller;
 
@@ -48,7 +47,7 @@ public class WorkResource {
             Leases leases,
             Reports reports,
             TaskLogs logs,
-            Notifications notifications,
+            Affinity affinity,
             Toolchains toolchains,
             Caller caller) {
         this.toolchains = toolchains;
@@ -56,7 +55,7 @@ public class WorkResource {
         this.leases = leases;
         this.reports = reports;
         this.logs = logs;
-        this.notifications = notifications;
+        this.affinity = affinity;
         this.caller = caller;
     }
 
@@ -90,10 +89,9 @@ public class WorkResource {
     @Blocking
     @Operation(summary = "Lease a task. With none to give, it answers an empty list when asking again is worthwhile")
     public CompletionStage<List<Lease>> claim(@PathParam("name") String name, Lease.Claim claim) {
-        CompletableFuture<Boolean> woken =
-                notifications.next(claim.device() == null ? Tasks.COMPILE_TOPIC : Tasks.DEVICE_TOPIC, CLAIM_WAIT);
-        Optional<Lease> lease =
-                fleet.claimant(name, caller.token(), claim.device()).flatMap(leases::claim);
+        CompletableFuture<Boolean> woken = affinity.nextChance(claim, CLAIM_WAIT);
+        Optional<Lease> lease = fleet.claimant(name, caller.token(), claim.device())
+                .flatMap(claimant -> leases.claim(claimant, claim.holds()));
         if (lease.isPresent()) {
             woken.complete(false);
         }

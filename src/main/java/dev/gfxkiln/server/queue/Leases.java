@@ -11,8 +11,12 @@ import dev.gfxkiln.server.database.Sql;
 import jakarta.inject.Singleton;
 import jakarta.transaction.Transactional;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
 import java.util.Optional;
 import org.eclipse.microprofile.config.inject.ConfigProperty;
+import org.jspecify.annotations.Nullable;
 
 /** Hands tasks to workers, and fences off those who have lost them. All times are the database's. */
 @Singleton
@@ -27,7 +31,7 @@ public class Leases {
                 SELECT head.id
                 FROM unnest(?) AS offered (queue), LATERAL (
                     SELECT id, priority, turn FROM task
-                    WHERE state = 'QUEUED' AND queue = offered.queue AND memory_bytes <= ? AND trial_crashes < ?
+                    WHERE %s state = 'QUEUED' AND queue = offered.queue AND memory_bytes <= ? AND trial_crashes < ?
                         AND (? <> ALL (avoid) OR kind <> 'VALIDATE' AND queued_at < now() - interval '3 seconds')
                     ORDER BY priority DESC, turn, id
                     LIMIT 1
@@ -41,17 +45,23 @@ public class Leases {
         SELECT lease, id, build_id, job FROM claimed\
         """;
 
+    private static final String CLAIM_NEXT = CLAIM.formatted("");
+    private static final String CLAIM_CHOSEN = CLAIM.formatted("id = ? AND");
+
     private final Sql sql;
+    private final Affinity affinity;
     private final Wakeups wakeups;
     private final Notifications notifications;
     private final int seconds;
 
     Leases(
             Sql sql,
+            Affinity affinity,
             Wakeups wakeups,
             Notifications notifications,
             @ConfigProperty(name = "gfxkiln.lease-seconds", defaultValue = "15") int seconds) {
         this.sql = sql;
+        this.affinity = affinity;
         this.wakeups = wakeups;
         this.notifications = notifications;
         this.seconds = seconds;
@@ -61,25 +71,12 @@ public class Leases {
         return Duration.ofSeconds(seconds);
     }
 
+    /** @param holds the large blobs that the worker has */
     @Transactional
-    public Optional<Lease> claim(Claimant claimant) {
-        Optional<Lease> lease = sql.first(
-                CLAIM,
-                row -> new Lease(
-                        row.getLong(1),
-                        row.getLong(2),
-                        row.getString(3),
-                        seconds,
-                        Json.read(row.getString(4), Job.class)),
-                seconds,
-                claimant.worker(),
-                claimant.device(),
-                claimant.queues(),
-                claimant.memoryBytes(),
-                claimant.decides() ? Integer.MAX_VALUE : Task.MAX_CRASHES,
-                requireNonNullElse(claimant.device(), claimant.worker()),
-                claimant.device(),
-                claimant.token());
+    public Optional<Lease> claim(Claimant claimant, List<String> holds) {
+        Optional<Lease> lease = affinity.preferred(claimant, holds)
+                .flatMap(id -> take(claimant, id))
+                .or(() -> take(claimant, null));
         if (lease.isPresent()) {
             wakeups.task(lease.get().taskId());
             if (claimant.queues().size() > 1) {
@@ -104,5 +101,30 @@ public class Leases {
                         lease)
                 .orElseThrow(() -> Failure.conflict("This token does not hold lease " + lease
                         + ": it ended, expired or was cancelled. Stop its job."));
+    }
+
+    /** @param chosen null for the next in line */
+    private Optional<Lease> take(Claimant claimant, @Nullable Long chosen) {
+        List<@Nullable Object> parameters = new ArrayList<>();
+        Collections.addAll(parameters, seconds, claimant.worker(), claimant.device(), claimant.queues());
+        if (chosen != null) {
+            parameters.add(chosen);
+        }
+        Collections.addAll(
+                parameters,
+                claimant.memoryBytes(),
+                claimant.decides() ? Integer.MAX_VALUE : Task.MAX_CRASHES,
+                requireNonNullElse(claimant.device(), claimant.worker()),
+                claimant.device(),
+                claimant.token());
+        return sql.first(
+                chosen == null ? CLAIM_NEXT : CLAIM_CHOSEN,
+                row -> new Lease(
+                        row.getLong(1),
+                        row.getLong(2),
+                        row.getString(3),
+                        seconds,
+                        Json.read(row.getString(4), Job.class)),
+                parameters.toArray());
     }
 }

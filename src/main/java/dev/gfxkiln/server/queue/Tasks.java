@@ -44,8 +44,10 @@ public class Tasks {
     private final Blobs blobs;
     private final Notifications notifications;
     private final Wakeups wakeups;
+    private final Affinity affinity;
 
-    Tasks(Sql sql, Blobs blobs, Notifications notifications, Wakeups wakeups) {
+    Tasks(Sql sql, Blobs blobs, Notifications notifications, Wakeups wakeups, Affinity affinity) {
+        this.affinity = affinity;
         this.sql = sql;
         this.blobs = blobs;
         this.notifications = notifications;
@@ -98,7 +100,7 @@ public class Tasks {
             blobs.retain(blobOwner(task.id()), Blobs.within(spec.job()));
         }
         if (again || task.state() == TaskState.QUEUED) {
-            notifications.publish(topic(queue));
+            affinity.announce(queue, Affinity.largeInput(spec.job()));
         }
         return new Ensured(again ? get(task.id()) : task, !inserted && !again);
     }
@@ -210,6 +212,14 @@ public class Tasks {
                 queues);
     }
 
+    /** How long the latest compile of this source took, for whichever chip. */
+    public Optional<Long> lastCompileMillis(Blob source) {
+        return sql.first("""
+            SELECT (extract(epoch FROM finished_at - started_at) * 1000)::bigint FROM task
+            WHERE source_sha256 = ? AND peak_memory_bytes > 0 AND state = 'DONE' ORDER BY id DESC LIMIT 1\
+            """, row -> row.getLong(1), source.sha256());
+    }
+
     public static String blobOwner(long id) {
         return "task:" + id;
     }
@@ -219,7 +229,8 @@ public class Tasks {
                 spec.job() instanceof Job.Compile compile ? compile.source().sha256() : "";
         return sql.update(
                         "INSERT INTO task (key, kind, queue, job, source_sha256, state, owner, build_id, priority,"
-                                + " memory_bytes, turn) VALUES (?, ?, ?, ?, ?, 'QUEUED', ?, ?, ?, ?, " + NEXT_TURN
+                                + " memory_bytes, large_input, turn) VALUES (?, ?, ?, ?, ?, 'QUEUED', ?, ?, ?, ?, ?, "
+                                + NEXT_TURN
                                 + ") ON CONFLICT DO NOTHING",
                         spec.key(),
                         TaskKind.of(spec.job()),
@@ -230,6 +241,7 @@ public class Tasks {
                         spec.buildId(),
                         spec.priority(),
                         memoryNeeded(spec.job()),
+                        Affinity.largeInput(spec.job()),
                         queue,
                         queue,
                         spec.owner())
