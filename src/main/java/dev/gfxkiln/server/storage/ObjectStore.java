@@ -2,6 +2,7 @@ package dev.gfxkiln.server.storage;
 
 import dev.gfxkiln.failure.Failure;
 import io.minio.BucketExistsArgs;
+import io.minio.Checksum;
 import io.minio.GetObjectArgs;
 import io.minio.GetPresignedObjectUrlArgs;
 import io.minio.Http;
@@ -91,6 +92,8 @@ public class ObjectStore {
             call(() -> client.putObject(PutObjectArgs.builder().bucket(bucket).object(key).stream(
                             bytes, size, Math.max(MIN_PART_BYTES, size / MAX_PARTS))
                     .parallelUploads(1)
+                    // The client computes its default, CRC32C, a byte at a time.
+                    .checksum(Checksum.Algorithm.CRC32)
                     .contentType(mediaType)
                     .userMetadata(metadata)
                     .build()));
