@@ -20,16 +20,19 @@ import java.util.Map;
  *
  * @param prefix holds the interpreter and its standard library
  * @param packages the module search path
+ * @param bytecode holds the modules that every import loads, compiled
  */
-record ImportEnvironment(Path interpreter, Path prefix, List<Path> packages) {
+record ImportEnvironment(Path interpreter, Path prefix, List<Path> packages, Path bytecode) {
     private static final int OLDEST_MINOR = 10;
     private static final int NEWEST_MINOR = 14;
+    private static final String LOAD = "import onnx.inliner, iree.compiler.tools.import_onnx.__main__";
     private static final String DESCRIBE =
             "import os, sys; print(sys.version_info[1], os.path.realpath(sys.executable),"
                     + " os.path.realpath(sys.base_prefix), sep='\\n')";
 
     /** Installs what is missing with pip, which checks every file against its pinned digest. */
-    static ImportEnvironment prepare(ToolchainCache cache, ToolchainRef release, Toolchain toolchain, Path scratch)
+    static ImportEnvironment prepare(
+            ToolchainCache cache, ToolchainRef release, Toolchain toolchain, Sandbox sandbox, Path scratch)
             throws IOException, InterruptedException {
         Path answer = scratch.resolve("python.txt");
         ToolResult result = cache.pip().python(List.of("-c", DESCRIBE), scratch, answer);
@@ -45,12 +48,24 @@ record ImportEnvironment(Path interpreter, Path prefix, List<Path> packages) {
         Path importer =
                 hasBindings(toolchain, minor) ? toolchain.root() : install(cache, minor, wheelFor(release, minor));
         Path libraries = install(cache, minor, Resources.text("onnx/requirements.txt"));
-        return new ImportEnvironment(Path.of(lines.get(1)), Path.of(lines.get(2)), List.of(importer, libraries));
+        Path bytecode = cache.folder()
+                .toAbsolutePath()
+                .resolve("python")
+                .resolve("bytecode-" + Sha256.of(lines + " " + importer + " " + libraries));
+        ImportEnvironment environment = new ImportEnvironment(
+                Path.of(lines.get(1)), Path.of(lines.get(2)), List.of(importer, libraries), bytecode);
+        // Made with no model in sight, and read-only from then on. If loading fails, the import will say why.
+        AtomicFolder.ensure(bytecode, empty -> sandbox.run(environment.python(empty, empty, "-c", LOAD)));
+        return environment;
     }
 
     /** A call of a script in {@code folder}. */
     ToolCall call(Path folder, String script) {
-        return new ToolCall(folder, List.of(interpreter.toString(), "-S", "-u", script))
+        return python(folder, bytecode, "-B", script).reading(bytecode);
+    }
+
+    private ToolCall python(Path folder, Path bytecodeFolder, String option, String program) {
+        return new ToolCall(folder, List.of(interpreter.toString(), "-S", "-u", option, program))
                 .reading(interpreter, prefix)
                 .reading(packages)
                 .environment(Map.of(
@@ -60,8 +75,8 @@ record ImportEnvironment(Path interpreter, Path prefix, List<Path> packages) {
                         "1",
                         "PYTHONHASHSEED",
                         "0",
-                        "PYTHONDONTWRITEBYTECODE",
-                        "1",
+                        "PYTHONPYCACHEPREFIX",
+                        bytecodeFolder.toString(),
                         "OPENBLAS_NUM_THREADS",
                         "1"));
     }

@@ -59,7 +59,7 @@ public final class OnnxImporter {
         Toolchain toolchain = toolchains.get(job.toolchain(), context.blobs());
         Path work = Files.createTempDirectory(context.folder(), "import");
         try {
-            ToolCall call = ImportEnvironment.prepare(toolchains, job.toolchain(), toolchain, work)
+            ToolCall call = ImportEnvironment.prepare(toolchains, job.toolchain(), toolchain, sandbox, work)
                     .call(work, SCRIPT)
                     .reading(model);
             Map<String, String> externalData = new TreeMap<>();
