@@ -6,11 +6,17 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.gfxkiln.api.ApiClient;
 import dev.gfxkiln.api.Build;
 import dev.gfxkiln.api.BuildState;
+import dev.gfxkiln.api.Bundle;
 import dev.gfxkiln.api.Level;
+import dev.gfxkiln.api.Resolution;
 import dev.gfxkiln.api.Target;
 import dev.gfxkiln.api.TargetState;
+import dev.gfxkiln.document.Json;
 import dev.gfxkiln.testing.Cli;
 import dev.gfxkiln.testing.Service;
+import java.io.IOException;
+import java.net.HttpURLConnection;
+import java.net.URI;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -57,6 +63,44 @@ class VersionIT {
                 .isEqualTo("1");
         assertThatThrownBy(() -> admin.call("POST", "/builds/" + broken.id() + "/retry", null))
                 .hasMessageContaining("has been replaced");
+    }
+
+    @Test
+    void aRememberedAnswerEndsWithTheFirstChangeToItsVersion() throws IOException {
+        Build first = model.build("gfx1100");
+        String tag = resolveByUrl("").getHeaderField("ETag");
+        assertThat(resolveByUrl(tag).getResponseCode()).isEqualTo(304);
+
+        model.build("gfx942");
+        HttpURLConnection withAnotherChip = resolveByUrl(tag);
+        assertThat(withAnotherChip.getContentType()).startsWith("application/json");
+        assertThat(Json.MAPPER
+                        .readValue(withAnotherChip.getInputStream(), Resolution.class)
+                        .rejected())
+                .extracting(Resolution.Rejected::chip)
+                .containsExactly("gfx942");
+
+        Build second = model.otherSource().build("gfx1100");
+        assertThat(model.resolve("gfx1100", "accept", "inspected").bundle().version())
+                .isEqualTo(second.version());
+        admin.call("PUT", "/models/" + model.name + "/tags/latest", Map.of("version", first.version()));
+        Bundle bundle = model.resolve("gfx1100", "accept", "inspected").bundle();
+        assertThat(bundle.version()).isEqualTo(first.version());
+
+        admin.call("POST", "/bundles/" + bundle.id() + "/revoke", Map.of("reason", "too slow"));
+        assertThatThrownBy(() -> model.resolve("gfx1100", "accept", "inspected"))
+                .hasMessageContaining("revoked: too slow");
+    }
+
+    private HttpURLConnection resolveByUrl(String knownTag) throws IOException {
+        HttpURLConnection connection = (HttpURLConnection)
+                URI.create(admin.url() + "/api/v1/resolve?chip=gfx1100&accept=inspected&name=" + model.name)
+                        .toURL()
+                        .openConnection();
+        connection.setRequestProperty(
+                "Authorization", "Bearer " + Service.shared().adminToken());
+        connection.setRequestProperty("If-None-Match", knownTag);
+        return connection;
     }
 
     @Test

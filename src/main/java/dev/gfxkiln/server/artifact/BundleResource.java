@@ -1,14 +1,11 @@
 package dev.gfxkiln.server.artifact;
 
 import dev.gfxkiln.api.Bundle;
-import dev.gfxkiln.api.Envelope;
 import dev.gfxkiln.api.Page;
 import dev.gfxkiln.api.Resolution;
 import dev.gfxkiln.api.ResolveRequest;
 import dev.gfxkiln.api.Role;
 import dev.gfxkiln.api.VerificationKey;
-import dev.gfxkiln.blob.Sha256;
-import dev.gfxkiln.document.Json;
 import dev.gfxkiln.server.auth.Requires;
 import dev.gfxkiln.server.http.Paging;
 import jakarta.ws.rs.Consumes;
@@ -18,25 +15,27 @@ import jakarta.ws.rs.HeaderParam;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
 import jakarta.ws.rs.PathParam;
+import jakarta.ws.rs.Produces;
 import jakarta.ws.rs.QueryParam;
 import jakarta.ws.rs.core.HttpHeaders;
 import jakarta.ws.rs.core.MediaType;
+import jakarta.ws.rs.core.Response;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.eclipse.microprofile.openapi.annotations.Operation;
-import org.jboss.resteasy.reactive.RestResponse;
+import org.eclipse.microprofile.openapi.annotations.responses.APIResponseSchema;
 import org.jspecify.annotations.Nullable;
 
 @Path("/api/v1")
 @Requires(Role.READ)
 public class BundleResource {
-    private final Resolver resolver;
+    private final RecentAnswers answers;
     private final Models models;
     private final Signer signer;
 
-    BundleResource(Resolver resolver, Models models, Signer signer) {
-        this.resolver = resolver;
+    BundleResource(RecentAnswers answers, Models models, Signer signer) {
+        this.answers = answers;
         this.models = models;
         this.signer = signer;
     }
@@ -47,24 +46,27 @@ public class BundleResource {
     @Operation(
             summary =
                     "Find the best bundle for a chip or a device report. A miss lists every candidate with its reason")
-    public Resolution resolve(ResolveRequest request) {
-        return resolver.resolve(request);
+    @Produces(MediaType.APPLICATION_JSON)
+    @APIResponseSchema(Resolution.class)
+    public Response resolve(ResolveRequest request) {
+        return Response.ok(answers.resolve(request).json()).build();
     }
 
     @GET
     @Path("/resolve")
     @Operation(summary = "Find the best bundle for a chip, with an ETag for caches")
-    public RestResponse<Resolution> resolveByUrl(
+    @Produces(MediaType.APPLICATION_JSON)
+    @APIResponseSchema(Resolution.class)
+    public Response resolveByUrl(
             @QueryParam("name") @DefaultValue("") String name,
             @QueryParam("version") @Nullable String version,
             @QueryParam("chip") @Nullable String chip,
             @jakarta.ws.rs.BeanParam FitQuery fit,
             @HeaderParam(HttpHeaders.IF_NONE_MATCH) @Nullable String known) {
-        Resolution resolution = resolver.resolve(fit.request(name, version, chip));
-        String tag = '"' + Sha256.of(Json.write(identity(resolution))) + '"';
-        RestResponse.ResponseBuilder<Resolution> response = known != null && known.contains(tag)
-                ? RestResponse.ResponseBuilder.notModified()
-                : RestResponse.ResponseBuilder.ok(resolution);
+        RecentAnswers.Answer answer = answers.resolve(fit.request(name, version, chip));
+        String tag = '"' + answer.sha256() + '"';
+        Response.ResponseBuilder response =
+                known != null && known.contains(tag) ? Response.notModified() : Response.ok(answer.json());
         return response.header(HttpHeaders.ETAG, tag)
                 .header(HttpHeaders.CACHE_CONTROL, "no-cache")
                 .build();
@@ -107,17 +109,5 @@ public class BundleResource {
     @Operation(summary = "List the public keys that bundles are signed with")
     public List<VerificationKey> keys() {
         return signer.publicKeys();
-    }
-
-    /** All that can differ between two answers. The signatures stand for their statements, which are long. */
-    private static List<Object> identity(Resolution resolution) {
-        Bundle bundle = resolution.bundle();
-        return List.of(
-                bundle.id(),
-                bundle.buildId(),
-                bundle.attestations().stream().map(Envelope::signatures).toList(),
-                resolution.deviceChip(),
-                resolution.warnings(),
-                resolution.rejected());
     }
 }

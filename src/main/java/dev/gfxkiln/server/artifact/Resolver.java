@@ -39,11 +39,15 @@ public class Resolver {
             .thenComparing(candidate -> candidate.chip().processor())
             .thenComparing(candidate -> candidate.chip().features().size());
 
-    private static final String CANDIDATES = """
-        SELECT id, variant, chip, toolchain, state, level, reason, manifest_sha256, version FROM bundle
-        WHERE name = ? AND version = coalesce((SELECT version FROM tag WHERE name = ? AND tag = ?), ?) AND NOT replaced
-        ORDER BY variant, chip, toolchain\
+    /** A name is a tag or a version and never both, so one statement settles it. Takes {@link #nameAndVersion}. */
+    static final String BUNDLES_OF_THE_VERSION = """
+        FROM bundle
+        WHERE name = ? AND version = coalesce((SELECT version FROM tag WHERE name = ? AND tag = ?), ?) AND NOT replaced\
         """;
+
+    private static final String CANDIDATES =
+            "SELECT id, variant, chip, toolchain, state, level, reason, manifest_sha256, version "
+                    + BUNDLES_OF_THE_VERSION + " ORDER BY variant, chip, toolchain";
 
     private final Sql sql;
     private final Models models;
@@ -128,9 +132,12 @@ public class Resolver {
         }
     }
 
-    /** A name is a tag or a version and never both, so one statement settles it and lists its bundles. */
-    private List<Candidate> candidates(ResolveRequest request) {
+    static Object[] nameAndVersion(ResolveRequest request) {
         String asked = requireNonNullElse(request.version(), Names.LATEST);
+        return new Object[] {request.name(), request.name(), asked, asked};
+    }
+
+    private List<Candidate> candidates(ResolveRequest request) {
         return sql.list(
                 CANDIDATES,
                 row -> new Candidate(
@@ -143,10 +150,7 @@ public class Resolver {
                         row.getString(6) == null ? null : Level.valueOf(row.getString(6)),
                         row.getString(7),
                         row.getString(8)),
-                request.name(),
-                request.name(),
-                asked,
-                asked);
+                nameAndVersion(request));
     }
 
     private static Optional<String> objection(Candidate candidate, List<Chip> devices, ResolveRequest request) {
