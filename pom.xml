@@ -155,6 +155,12 @@
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
         <version>3.14.1</version>
+        <configuration>
+          <compilerArgs>
+            <!-- By default each "a" + b is linked when it first runs, which slows every command's start. -->
+            <arg>-XDstringConcat=inline</arg>
+          </compilerArgs>
+        </configuration>
       </plugin>
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
@@ -369,6 +375,27 @@
                 </goals>
               </execution>
             </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
+    <!-- `mvn verify -Pbenchmark` runs the benchmark in place of the tests. -->
+    <profile>
+      <id>benchmark</id>
+      <properties>
+        <it.test>Benchmark</it.test>
+        <forkCount>1</forkCount>
+        <argLine>-XX:+UseSerialGC -Dhttp.maxConnections=500</argLine>
+        <assembly.skipAssembly>true</assembly.skipAssembly>
+      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <skipTests>true</skipTests>
+            </configuration>
           </plugin>
         </plugins>
       </build>

@@ -11,7 +11,7 @@ import java.nio.file.Path;
 import java.util.stream.Stream;
 
 /** A Python with the client installed by its path, as its users install it. No virtual environment is needed. */
-final class Python {
+public final class Python {
     private static final Path CLIENT = Path.of("clients/python").toAbsolutePath();
     private static String path;
 
@@ -35,7 +35,7 @@ final class Python {
     }
 
     /** A folder with these requirements, kept between runs beside the test toolchains. */
-    static Path libraries(Cli cli, Path requirements) {
+    public static Path libraries(Cli cli, Path requirements) {
         try {
             String key = Sha256.of(Files.readString(requirements)
                     + cli.execute("python3", "--version").out());

@@ -58,15 +58,23 @@ class LocalModeIT {
 
     @Test
     @Order(1)
-    void twoCommandsAtOnceStartOneService() throws Exception {
+    void twoCommandsAtOnceStartOneServiceAndWarnOnceOfNoSandbox() throws Exception {
+        Path bwrap = Files.createDirectory(folder.resolve("no namespaces")).resolve("bwrap");
+        Files.writeString(bwrap, "#!/bin/sh\necho 'bwrap: No permissions to create new namespace' >&2\nexit 1\n");
+        assertThat(bwrap.toFile().setExecutable(true)).isTrue();
+        Cli confined = shell.with("PATH", bwrap.getParent() + ":" + System.getenv("PATH"));
         Path link = Files.createSymbolicLink(folder.resolve("link"), installed.resolve("bin/gfxkiln"));
-        Supplier<Cli.Result> up = () -> shell.execute("bash", link.toString(), "up", "--json");
+        Supplier<Cli.Result> up = () -> confined.execute("bash", link.toString(), "up", "--json");
         CompletableFuture<Cli.Result> other = CompletableFuture.supplyAsync(up, work -> new Thread(work).start());
         List<Cli.Result> results = List.of(up.get().exits(0), other.get().exits(0));
 
         assertThat(results)
                 .filteredOn(result -> result.err().contains("Starting"))
                 .hasSize(1);
+        assertThat(results)
+                .filteredOn(result -> result.err().contains("no sandbox"))
+                .singleElement()
+                .satisfies(result -> assertThat(result.err()).contains("No permissions to create new namespace"));
         assertThat(results.get(0).json().at("/processes/server").asLong())
                 .isPositive()
                 .isEqualTo(results.get(1).json().at("/processes/server").asLong());

@@ -46,7 +46,9 @@ public final class Service {
     public static synchronized Service shared() {
         if (shared == null) {
             try {
-                shared = "1".equals(System.getenv("GFXKILN_TEST_CLUSTER")) ? startCluster() : startLocal();
+                shared = "1".equals(System.getenv("GFXKILN_TEST_CLUSTER"))
+                        ? startCluster()
+                        : startLocal(System.getenv("GFXKILN_TEST_HOME"), Map.of());
             } catch (IOException | InterruptedException e) {
                 throw new AssertionError("The service did not start", e);
             }
@@ -54,8 +56,14 @@ public final class Service {
         return shared;
     }
 
-    private static Service startLocal() throws IOException, InterruptedException {
-        String kept = System.getenv("GFXKILN_TEST_HOME");
+    /**
+     * A local service with these settings on top of the usual ones.
+     *
+     * @param kept the home to leave it running in; null for a new one that goes with the test JVM
+     */
+    public static Service startLocal(String kept, Map<String, String> settings)
+            throws IOException, InterruptedException {
+
         Path home = kept == null
                 ? Files.createTempDirectory("gfxkiln test")
                 : Path.of(kept).toAbsolutePath();
@@ -70,6 +78,7 @@ public final class Service {
         Map<String, String> environment = new HashMap<>(Cli.offline(home).environment());
         environment.put("GFXKILN_LOCAL_KAFKA", System.getenv().getOrDefault("GFXKILN_LOCAL_KAFKA", "on"));
         environment.put("GFXKILN_KAFKA_REQUESTS_TOPIC", "gfxkiln.requests");
+        environment.putAll(settings);
         return new Service(home, local.folder(), local.up(environment, System.err::println));
     }
 

@@ -17,7 +17,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Uses the dashboard over plain HTTP, keeping its cookies as a browser does. */
-final class Visitor {
+public final class Visitor {
     private final CookieManager cookies = new CookieManager();
     private final HttpClient client = HttpClient.newBuilder()
             .version(HttpClient.Version.HTTP_1_1)
@@ -36,7 +36,11 @@ final class Visitor {
     }
 
     static Visitor signedIn(String secret) throws IOException, InterruptedException {
-        Visitor visitor = new Visitor(Service.shared().url());
+        return signedIn(Service.shared().url(), secret);
+    }
+
+    public static Visitor signedIn(String url, String secret) throws IOException, InterruptedException {
+        Visitor visitor = new Visitor(url);
         assertThat(visitor.logIn("token=" + secret).statusCode()).isEqualTo(303);
         return visitor;
     }
@@ -53,7 +57,7 @@ final class Visitor {
         return find(get(Routes.HOME + "/builds").body(), "X-CSRF-Token\":\"(\\w+)");
     }
 
-    HttpResponse<String> get(String path) throws IOException, InterruptedException {
+    public HttpResponse<String> get(String path) throws IOException, InterruptedException {
         return send("GET", path, "");
     }
 

@@ -13,6 +13,7 @@ import dev.gfxkiln.diagnosis.Diagnoser;
 import dev.gfxkiln.diagnosis.Diagnosis;
 import dev.gfxkiln.diagnosis.Facts;
 import dev.gfxkiln.failure.Failure;
+import dev.gfxkiln.server.dashboard.Matmuls;
 import dev.gfxkiln.testing.Cli;
 import dev.gfxkiln.testing.Iree;
 import dev.gfxkiln.testing.Service;
@@ -32,17 +33,6 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** From really failed compiles to their groups, reproducers and bisections. */
 class FailuresIT {
-    private static final String MATMUL = """
-        func.func @main(%a: tensor<512x512xf16>, %b: tensor<512x512xf16>) -> tensor<512x512xf32> {
-          %zero = arith.constant 0.0 : f32
-          %empty = tensor.empty() : tensor<512x512xf32>
-          %fill = linalg.fill ins(%zero : f32) outs(%empty : tensor<512x512xf32>) -> tensor<512x512xf32>
-          %product = linalg.matmul ins(%a, %b : tensor<512x512xf16>, tensor<512x512xf16>)
-              outs(%fill : tensor<512x512xf32>) -> tensor<512x512xf32>
-          return %product : tensor<512x512xf32>
-        }
-        """;
-
     private final Service service = Service.shared();
     private final ApiClient api = service.api();
     private final String unique = "x" + UUID.randomUUID().toString().replace("-", "");
@@ -87,7 +77,7 @@ class FailuresIT {
 
     @Test
     void aSegfaultIsExplainedReproducedAndBisectedToAnotherToolchain() throws Exception {
-        JsonNode build = build(1, MATMUL, "--chip", "gfx1103", "--toolchain", "3.9.0");
+        JsonNode build = build(1, Matmuls.SOURCE, "--chip", "gfx1103", "--toolchain", "3.9.0");
         JsonNode diagnosis = build.at("/targets/0/diagnosis");
         assertThat(diagnosis.get("cause").asText()).isEqualTo("compiler-crash");
         // An exported function, which has a name with or without llvm-symbolizer.
