@@ -105,7 +105,7 @@ final class LockCommand extends Subcommand {
         lock.with(entry).write(file);
         print(terminal, entry, out -> {
             out.println("Locked " + model.name() + ":" + version + " in " + file);
-            TextTable table = new TextTable("CHIP", "IREE", "Manifest.FILE");
+            TextTable table = new TextTable("CHIP", "IREE", "MANIFEST");
             pins.forEach(pin -> table.row(pin.chip(), pin.toolchain(), pin.manifestSha256()));
             table.print(out);
         });
