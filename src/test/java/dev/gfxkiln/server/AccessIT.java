@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.gfxkiln.api.Problem;
 import dev.gfxkiln.api.Role;
+import dev.gfxkiln.api.Token;
 import dev.gfxkiln.document.Json;
 import dev.gfxkiln.testing.Cli;
 import dev.gfxkiln.testing.Service;
@@ -15,12 +16,14 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.charset.StandardCharsets;
 import java.sql.SQLException;
+import java.time.Instant;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import org.assertj.core.api.SoftAssertions;
 import org.junit.jupiter.api.Test;
 
@@ -156,6 +159,43 @@ class AccessIT {
                         .set("priority", 1)
                         .submit("cpu"))
                 .hasMessageContaining("needs the role admin");
+    }
+
+    @Test
+    void aTokenInSteadyUseIsRefusedAsSoonAsItsRevocationIsAnswered() throws Exception {
+        for (int round = 0; round < 3; round++) {
+            Token token = createReader(null);
+            assertThat(statusFor(token)).isEqualTo(200);
+            CompletableFuture<Void> revoked =
+                    CompletableFuture.runAsync(() -> service.api().call("DELETE", "/tokens/" + token.name(), null));
+            while (!revoked.isDone()) {
+                statusFor(token);
+            }
+            revoked.join();
+            assertThat(statusFor(token)).isEqualTo(401);
+        }
+    }
+
+    @Test
+    void aTokenInSteadyUseIsRefusedAsSoonAsItExpires() throws Exception {
+        Token token = createReader(Instant.now().plusSeconds(3));
+        assertThat(statusFor(token)).isEqualTo(200);
+        while (!Instant.now().isAfter(token.expires())) {
+            statusFor(token);
+        }
+        assertThat(statusFor(token)).isEqualTo(401);
+    }
+
+    private int statusFor(Token token) throws Exception {
+        return send("GET", "/api/v1/keys", token.secret(), "").statusCode();
+    }
+
+    private Token createReader(Instant expires) {
+        return service.api()
+                .post(
+                        "/tokens",
+                        new Token.Request("t" + UUID.randomUUID(), Role.READ, List.of(), expires),
+                        Token.class);
     }
 
     private JsonNode create(Role role) {

@@ -4,6 +4,7 @@ import dev.gfxkiln.api.AuditEntry;
 import dev.gfxkiln.api.Page;
 import dev.gfxkiln.api.Role;
 import dev.gfxkiln.api.Token;
+import dev.gfxkiln.server.database.Sql;
 import dev.gfxkiln.server.http.Paging;
 import jakarta.transaction.Transactional;
 import jakarta.ws.rs.Consumes;
@@ -22,11 +23,13 @@ import org.jspecify.annotations.Nullable;
 @Path("/api/v1")
 @Requires(Role.ADMIN)
 public class AccessResource {
+    private final Sql sql;
     private final Tokens tokens;
     private final Audit audit;
     private final Caller caller;
 
-    AccessResource(Tokens tokens, Audit audit, Caller caller) {
+    AccessResource(Sql sql, Tokens tokens, Audit audit, Caller caller) {
+        this.sql = sql;
         this.tokens = tokens;
         this.audit = audit;
         this.caller = caller;
@@ -55,11 +58,13 @@ public class AccessResource {
 
     @DELETE
     @Path("/tokens/{name}")
-    @Transactional
-    @Operation(summary = "Revoke a token")
+    @Operation(summary = "Revoke a token. Once this has answered, every server refuses it")
     public void revoke(@PathParam("name") String name) {
-        tokens.revoke(name);
-        audit.record(caller.name(), "token.revoke", name);
+        sql.inTransaction(() -> {
+            tokens.revoke(name);
+            audit.record(caller.name(), "token.revoke", name);
+        });
+        TokenMemory.awaitForgotten();
     }
 
     @GET

@@ -33,6 +33,7 @@ public class Tokens {
     private static final SecureRandom RANDOM = new SecureRandom();
 
     private final Set<String> configured = ConcurrentHashMap.newKeySet();
+    private final TokenMemory memory = new TokenMemory();
     private final Sql sql;
 
     public Tokens(Sql sql) {
@@ -65,7 +66,24 @@ public class Tokens {
 
     /** The token with this secret, unless it is revoked or expired. */
     public Optional<Token> authenticate(String secret) {
-        return sql.first("SELECT * FROM token WHERE secret_sha256 = ? AND " + LIVE, Tokens::read, Sha256.of(secret));
+        String digest = Sha256.of(secret);
+        return memory.recall(digest).or(() -> lookUp(digest));
+    }
+
+    private Optional<Token> lookUp(String digest) {
+        long asked = System.nanoTime();
+        return sql.first(
+                "SELECT *, expires < now() + ? * interval '1 millisecond' AS ending FROM token WHERE secret_sha256 = ? AND "
+                        + LIVE,
+                row -> {
+                    Token token = read(row);
+                    if (!row.getBoolean("ending")) {
+                        memory.keep(digest, token, asked);
+                    }
+                    return token;
+                },
+                TokenMemory.SPAN.toMillis(),
+                digest);
     }
 
     /** The token with this name, unless it is revoked or expired. */
