@@ -24,4 +24,21 @@ public record Bundle(
         @Nullable String reason,
         String buildId,
         Instant created,
-        List<Envelope> attestations) {}
+        List<Envelope> attestations) {
+    public Bundle with(List<Envelope> signed) {
+        return new Bundle(
+                id,
+                name,
+                version,
+                variant,
+                chip,
+                toolchain,
+                state,
+                level,
+                manifestSha256,
+                reason,
+                buildId,
+                created,
+                signed);
+    }
+}

@@ -92,6 +92,17 @@ class VersionIT {
                 .hasMessageContaining("revoked: too slow");
     }
 
+    @Test
+    void aBundleForAnotherChipThatFitsComesSignedToo() {
+        model.build("sm_80", "sm_89");
+
+        Bundle bundle = model.resolve("sm_86", "accept", "inspected").bundle();
+
+        assertThat(bundle.chip()).isEqualTo("sm_80");
+        assertThat(bundle.attestations()).hasSize(2);
+        assertThat(bundle).isEqualTo(admin.get("/bundles/" + bundle.id(), Bundle.class));
+    }
+
     private HttpURLConnection resolveByUrl(String knownTag) throws IOException {
         HttpURLConnection connection = (HttpURLConnection)
                 URI.create(admin.url() + "/api/v1/resolve?chip=gfx1100&accept=inspected&name=" + model.name)

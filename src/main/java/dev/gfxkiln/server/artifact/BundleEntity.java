@@ -15,8 +15,6 @@ import jakarta.persistence.GeneratedValue;
 import jakarta.persistence.GenerationType;
 import jakarta.persistence.Id;
 import jakarta.persistence.Table;
-import java.sql.ResultSet;
-import java.sql.SQLException;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -67,33 +65,8 @@ public class BundleEntity extends PanacheEntityBase {
     public Instant created;
 
     public static BundleEntity require(long id) {
-        return BundleEntity.<BundleEntity>findByIdOptional(id).orElseThrow(() -> missing(id));
-    }
-
-    static Failure missing(long id) {
-        return Failure.notFound("No bundle has the id " + id + ".");
-    }
-
-    /** A detached bundle with what is needed to serve it, for reads that a session would slow. */
-    static BundleEntity read(ResultSet row) throws SQLException {
-        BundleEntity bundle = new BundleEntity();
-        bundle.id = row.getLong("id");
-        bundle.name = row.getString("name");
-        bundle.version = row.getString("version");
-        bundle.variant = row.getString("variant");
-        bundle.chip = row.getString("chip");
-        bundle.toolchain = row.getString("toolchain");
-        bundle.state = TargetState.valueOf(row.getString("state"));
-        bundle.level = row.getString("level") == null ? null : Level.valueOf(row.getString("level"));
-        bundle.manifestSha256 = row.getString("manifest_sha256");
-        bundle.reason = row.getString("reason");
-        bundle.buildId = row.getString("build_id");
-        bundle.created = row.getTimestamp("created").toInstant();
-        bundle.replaced = row.getBoolean("replaced");
-        bundle.provedOn = row.getString("proved_on");
-        bundle.provenance = row.getString("provenance");
-        bundle.proof = row.getString("proof");
-        return bundle;
+        return BundleEntity.<BundleEntity>findByIdOptional(id)
+                .orElseThrow(() -> Failure.notFound("No bundle has the id " + id + "."));
     }
 
     public Bundle view(List<Envelope> attestations) {

@@ -101,7 +101,8 @@ public class BundleResource {
     @Path("/bundles/{id}")
     @Operation(summary = "Get a bundle, with its signed statements if it is served")
     public Bundle get(@PathParam("id") long id) {
-        return signer.read(id).bundle();
+        BundleEntity bundle = BundleEntity.require(id);
+        return bundle.view(signer.attest(bundle));
     }
 
     @GET

@@ -52,7 +52,7 @@ public class Mirror {
             return false;
         }
         BundleEntity bundle = BundleEntity.require(id);
-        List<Envelope> attestations = signer.read(id).bundle().attestations();
+        List<Envelope> attestations = signer.attest(bundle);
         if (attestations.isEmpty()) {
             remove(bundle);
         } else {

@@ -1,14 +1,11 @@
 package dev.gfxkiln.server.artifact;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import com.google.common.cache.Cache;
-import com.google.common.cache.CacheBuilder;
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.gfxkiln.api.Resolution;
 import dev.gfxkiln.api.ResolveRequest;
 import dev.gfxkiln.blob.Sha256;
 import dev.gfxkiln.document.Json;
-import dev.gfxkiln.server.database.Sql;
 import jakarta.inject.Singleton;
 
 /**
@@ -19,34 +16,32 @@ import jakarta.inject.Singleton;
 class RecentAnswers {
     private static final long MAX_BYTES = 12 << 20;
 
-    /** PostgreSQL gives a row a new xmin whenever it is written, by whichever server. */
-    private static final String BASIS =
-            "SELECT coalesce(string_agg(id::text || ':' || xmin::text, ' '), '') " + Resolver.BUNDLES_OF_THE_VERSION;
-
-    private final Sql sql;
+    private final Candidates candidates;
     private final Resolver resolver;
-    private final Cache<String, Answer> answers = CacheBuilder.newBuilder()
+
+    /** Caffeine keeps what is asked for often, so a sweep over old versions neither empties it nor fills the heap. */
+    private final Cache<String, Answer> answers = Caffeine.newBuilder()
+            .executor(Runnable::run)
             .maximumWeight(MAX_BYTES)
             .<String, Answer>weigher((request, answer) -> answer.json().length)
             .build();
 
     /** A {@link Resolution}, ready to send. */
     @SuppressWarnings("ArrayRecordComponent") // Answers are neither compared nor changed.
-    record Answer(byte[] json, String sha256, String basis) {}
+    record Answer(byte[] json, String sha256, String stamp) {}
 
-    RecentAnswers(Sql sql, Resolver resolver) {
-        this.sql = sql;
+    RecentAnswers(Candidates candidates, Resolver resolver) {
+        this.candidates = candidates;
         this.resolver = resolver;
     }
 
     Answer resolve(ResolveRequest request) {
-        // Read first, so that a write which falls between the two reads costs a miss, and never leaves a stale answer.
-        String basis = sql.strings(BASIS, Resolver.nameAndVersion(request)).get(0);
-        String key = Sha256.of(Json.write(request));
+        String key = Sha256.of(Json.bytes(request));
         Answer answer = answers.getIfPresent(key);
-        if (answer == null || !answer.basis().equals(basis)) {
-            byte[] json = Json.write(resolver.resolve(request)).getBytes(UTF_8);
-            answer = new Answer(json, Sha256.of(json), basis);
+        if (answer == null || !answer.stamp().equals(candidates.stamp(request))) {
+            Resolver.Stamped fresh = resolver.stamped(request);
+            byte[] json = Json.bytes(fresh.resolution());
+            answer = new Answer(json, Sha256.of(json), fresh.stamp());
             answers.put(key, answer);
         }
         return answer;

@@ -8,14 +8,12 @@ import dev.gfxkiln.api.Level;
 import dev.gfxkiln.api.Names;
 import dev.gfxkiln.api.Resolution;
 import dev.gfxkiln.api.ResolveRequest;
-import dev.gfxkiln.api.TargetState;
 import dev.gfxkiln.chip.Backend;
 import dev.gfxkiln.chip.Chip;
 import dev.gfxkiln.chip.ChipCatalog;
 import dev.gfxkiln.chip.report.Detection;
 import dev.gfxkiln.failure.Failure;
 import dev.gfxkiln.profile.Versions;
-import dev.gfxkiln.server.database.Sql;
 import jakarta.inject.Singleton;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -24,7 +22,6 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** Finds the best bundle for a machine. It settles the version first, and never looks at another. */
 @Singleton
@@ -32,79 +29,69 @@ public class Resolver {
     /** A native back end beats Vulkan. Then the newest toolchain, a card's own build, and the closest processor. */
     private static final Comparator<Candidate> PREFERENCE = Comparator.<Candidate, Boolean>comparing(
                     candidate -> candidate.chip().backend() != Backend.VULKAN)
-            .thenComparing(Candidate::toolchain, Versions::compare)
+            .thenComparing(candidate -> candidate.bundle().toolchain(), Versions::compare)
             .thenComparing(candidate -> candidate.chip().card() != null)
             .thenComparing(candidate -> !candidate.chip().processor().contains("generic"))
             .thenComparing(candidate -> candidate.chip().processor().length())
             .thenComparing(candidate -> candidate.chip().processor())
             .thenComparing(candidate -> candidate.chip().features().size());
 
-    /** A name is a tag or a version and never both, so one statement settles it. Takes {@link #nameAndVersion}. */
-    static final String BUNDLES_OF_THE_VERSION = """
-        FROM bundle
-        WHERE name = ? AND version = coalesce((SELECT version FROM tag WHERE name = ? AND tag = ?), ?) AND NOT replaced\
-        """;
-
-    private static final String CANDIDATES =
-            "SELECT id, variant, chip, toolchain, state, level, reason, manifest_sha256, version "
-                    + BUNDLES_OF_THE_VERSION + " ORDER BY variant, chip, toolchain";
-
-    private final Sql sql;
+    private final Candidates candidates;
     private final Models models;
     private final Signer signer;
 
-    Resolver(Sql sql, Models models, Signer signer) {
-        this.sql = sql;
+    Resolver(Candidates candidates, Models models, Signer signer) {
+        this.candidates = candidates;
         this.models = models;
         this.signer = signer;
     }
 
-    private record Candidate(
-            long id,
-            String version,
-            String variant,
-            Chip chip,
-            String toolchain,
-            TargetState state,
-            @Nullable Level level,
-            @Nullable String reason,
-            @Nullable String manifest) {}
+    /** @param stamp that of the {@link Candidates} from which it was chosen */
+    record Stamped(Resolution resolution, String stamp) {}
 
     public Resolution resolve(ResolveRequest request) {
+        return stamped(request).resolution();
+    }
+
+    Stamped stamped(ResolveRequest request) {
         List<Chip> devices = devices(request);
-        List<Candidate> candidates = candidates(request);
+        return choose(request, devices, devices.get(0).id());
+    }
+
+    /** @param likely the chip that the best bundle is thought to be built for; a wrong one costs only a second read */
+    private Stamped choose(ResolveRequest request, List<Chip> devices, String likely) {
+        Candidates.Found found = candidates.read(request, likely);
+        List<Chip> presumed = devices.stream().map(Chip::presumed).toList();
         List<Candidate> fitting = new ArrayList<>();
         List<Resolution.Rejected> rejected = new ArrayList<>();
-        for (Candidate candidate : candidates) {
-            objection(candidate, devices, request)
+        for (Candidate candidate : found.all()) {
+            Bundle bundle = candidate.bundle();
+            objection(candidate, presumed, request)
                     .ifPresentOrElse(
                             reason -> rejected.add(new Resolution.Rejected(
-                                    candidate.chip().id(), candidate.toolchain(), candidate.variant(), reason)),
+                                    candidate.chip().id(), bundle.toolchain(), bundle.variant(), reason)),
                             () -> fitting.add(candidate));
         }
-        Chip device = devices.get(0);
         Candidate best = fitting.stream()
                 .max(PREFERENCE)
                 .orElseThrow(() -> miss(
                         request,
-                        candidates.isEmpty()
+                        found.all().isEmpty()
                                 ? version(request)
-                                : candidates.get(0).version(),
-                        device,
+                                : found.all().get(0).bundle().version(),
+                        devices.get(0),
                         rejected));
-        Signer.Signed signed = signer.read(best.id());
-        if (signed.bundle().attestations().isEmpty()) {
-            throw new Failure(
-                    Failure.Kind.UNAVAILABLE,
-                    "The bundle of " + request.name() + ":" + best.version() + " for "
-                            + best.chip().id() + " was withdrawn just now. Ask again.");
+        if (best.statements() == null && !best.bundle().chip().equals(likely)) {
+            return choose(request, devices, best.bundle().chip());
         }
         Chip built = best.chip();
         Chip fitted = devices.stream()
                 .filter(usable -> built.misfit(usable.presumed()).isEmpty())
                 .findFirst()
                 .orElseThrow();
-        return new Resolution(signed.bundle(), fitted.id(), warnings(signed, built, fitted, request), rejected);
+        Bundle signed = best.bundle().with(signer.attest(best.bundle().id(), requireNonNull(best.statements())));
+        return new Stamped(
+                new Resolution(signed, fitted.id(), warnings(best, fitted, request), rejected), found.stamp());
     }
 
     /** The machine's chip, and after it the same GPU through Vulkan where the report shows that too. */
@@ -121,7 +108,7 @@ public class Resolver {
     }
 
     public String version(ResolveRequest request) {
-        return asMiss(() -> models.settle(request.name(), requireNonNullElse(request.version(), Names.LATEST)));
+        return asMiss(() -> models.settle(request.name(), Candidates.version(request)));
     }
 
     private static <T> T asMiss(Supplier<T> lookup) {
@@ -132,59 +119,44 @@ public class Resolver {
         }
     }
 
-    static Object[] nameAndVersion(ResolveRequest request) {
-        String asked = requireNonNullElse(request.version(), Names.LATEST);
-        return new Object[] {request.name(), request.name(), asked, asked};
-    }
-
-    private List<Candidate> candidates(ResolveRequest request) {
-        return sql.list(
-                CANDIDATES,
-                row -> new Candidate(
-                        row.getLong(1),
-                        row.getString(9),
-                        row.getString(2),
-                        ChipCatalog.standard().parse(row.getString(3)),
-                        row.getString(4),
-                        TargetState.valueOf(row.getString(5)),
-                        row.getString(6) == null ? null : Level.valueOf(row.getString(6)),
-                        row.getString(7),
-                        row.getString(8)),
-                nameAndVersion(request));
-    }
-
+    /** @param devices with their {@linkplain Chip#presumed presumed} features */
     private static Optional<String> objection(Candidate candidate, List<Chip> devices, ResolveRequest request) {
+        Bundle bundle = candidate.bundle();
         Chip chip = candidate.chip();
-        if (devices.stream().allMatch(device -> chip.misfit(device.presumed()).isPresent())) {
-            return chip.misfit(devices.get(0).presumed());
+        Optional<String> misfit = chip.misfit(devices.get(0));
+        if (misfit.isPresent()
+                && devices.stream()
+                        .skip(1)
+                        .allMatch(device -> chip.misfit(device).isPresent())) {
+            return misfit;
         }
         if (chip.card() != null && !chip.card().equals(devices.get(0).card())) {
             return Optional.of("built for the card " + chip.card() + " alone");
         }
-        if (!candidate.variant().equals(requireNonNullElse(request.variant(), Names.DEFAULT_VARIANT))) {
-            return Optional.of("another variant: " + candidate.variant());
+        if (!bundle.variant().equals(requireNonNullElse(request.variant(), Names.DEFAULT_VARIANT))) {
+            return Optional.of("another variant: " + bundle.variant());
         }
-        if (request.runtime() != null && !request.runtime().strip().equals(candidate.toolchain())) {
-            return Optional.of("needs runtime " + candidate.toolchain());
+        if (request.runtime() != null && !request.runtime().strip().equals(bundle.toolchain())) {
+            return Optional.of("needs runtime " + bundle.toolchain());
         }
-        if (!candidate.state().servable()) {
-            return Optional.of(
-                    candidate.state().word() + (candidate.reason() == null ? "" : ": " + candidate.reason()));
+        if (!bundle.state().servable()) {
+            return Optional.of(bundle.state().word() + (bundle.reason() == null ? "" : ": " + bundle.reason()));
         }
-        if (!request.manifests().isEmpty() && !request.manifests().contains(candidate.manifest())) {
+        if (!request.manifests().isEmpty() && !request.manifests().contains(bundle.manifestSha256())) {
             return Optional.of("not in the lock file");
         }
-        Level level = requireNonNull(candidate.level());
+        Level level = requireNonNull(bundle.level());
         Level accept = requireNonNullElse(request.accept(), Level.LOADED);
         return level.reaches(accept)
                 ? Optional.empty()
-                : Optional.of(candidate.state().word() + " at " + level.word() + ", below " + accept.word()
-                        + "; --accept " + level.word() + " takes it");
+                : Optional.of(bundle.state().word() + " at " + level.word() + ", below " + accept.word() + "; --accept "
+                        + level.word() + " takes it");
     }
 
-    private static List<String> warnings(Signer.Signed signed, Chip built, Chip device, ResolveRequest request) {
-        Bundle bundle = signed.bundle();
-        String provedOn = signed.provedOn();
+    private static List<String> warnings(Candidate best, Chip device, ResolveRequest request) {
+        Bundle bundle = best.bundle();
+        Chip built = best.chip();
+        String provedOn = best.provedOn();
         List<String> warnings = new ArrayList<>();
         if (!device.features().containsAll(built.features())) {
             warnings.add("This bundle loads only on " + built.id() + ". That is the usual mode of " + device.processor()

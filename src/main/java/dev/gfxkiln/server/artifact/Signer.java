@@ -3,7 +3,6 @@ package dev.gfxkiln.server.artifact;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import dev.gfxkiln.api.Bundle;
 import dev.gfxkiln.api.Envelope;
 import dev.gfxkiln.api.VerificationKey;
 import dev.gfxkiln.blob.Sha256;
@@ -12,8 +11,6 @@ import dev.gfxkiln.provenance.SigningKeys;
 import dev.gfxkiln.server.database.Sql;
 import jakarta.inject.Singleton;
 import java.nio.file.Path;
-import java.sql.ResultSet;
-import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
@@ -24,12 +21,6 @@ import org.jspecify.annotations.Nullable;
 @Singleton
 @io.quarkus.runtime.Startup
 public class Signer {
-    private static final String READ = """
-        SELECT id, name, version, variant, chip, toolchain, state, level, manifest_sha256, reason, build_id, created,
-            replaced, proved_on, provenance, proof, covers, signatures
-        FROM bundle LEFT JOIN bundle_signature ON bundle_id = id WHERE id = ?\
-        """;
-
     private final Sql sql;
     private final SigningKeys keys;
     private final String keyIds;
@@ -41,14 +32,13 @@ public class Signer {
     }
 
     /**
-     * A bundle as of one moment. It has attestations only if it is served.
+     * What is said of a bundle, and the signatures that were last made for it, if any.
      *
-     * @param provedOn the operating systems on which it passed validation
+     * @param covers the digest of the keys and statements that {@code signatures} were made from
      */
-    record Signed(Bundle bundle, @Nullable String provedOn) {}
-
-    private record Stored(
-            BundleEntity bundle,
+    record Statements(
+            String provenance,
+            String proof,
             @Nullable String covers,
             @Nullable String signatures) {}
 
@@ -56,16 +46,24 @@ public class Signer {
         return keys.publicKeys();
     }
 
-    Signed read(long id) {
-        Stored stored = sql.first(READ, Signer::stored, id).orElseThrow(() -> BundleEntity.missing(id));
-        BundleEntity bundle = stored.bundle();
-        return new Signed(
-                bundle.view(bundle.state.servable() && !bundle.replaced ? attest(stored) : List.of()), bundle.provedOn);
+    /** Empty unless the bundle is served. */
+    List<Envelope> attest(BundleEntity bundle) {
+        if (!bundle.state.servable() || bundle.replaced) {
+            return List.of();
+        }
+        String provenance = requireNonNull(bundle.provenance);
+        String proof = requireNonNull(bundle.proof);
+        return attest(
+                bundle.id,
+                sql.first(
+                                "SELECT covers, signatures FROM bundle_signature WHERE bundle_id = ?",
+                                row -> new Statements(provenance, proof, row.getString(1), row.getString(2)),
+                                bundle.id)
+                        .orElse(new Statements(provenance, proof, null, null)));
     }
 
-    private List<Envelope> attest(Stored stored) {
-        List<String> statements =
-                List.of(requireNonNull(stored.bundle().provenance), requireNonNull(stored.bundle().proof));
+    List<Envelope> attest(long bundleId, Statements stored) {
+        List<String> statements = List.of(stored.provenance(), stored.proof());
         String covers = Sha256.of(keyIds + String.join("\n", statements));
         if (covers.equals(stored.covers())) {
             Envelope.Signed[][] signatures = Json.read(requireNonNull(stored.signatures()), Envelope.Signed[][].class);
@@ -81,11 +79,7 @@ public class Signer {
                 """,
                 covers,
                 Json.write(envelopes.stream().map(Envelope::signatures).toList()),
-                stored.bundle().id);
+                bundleId);
         return envelopes;
-    }
-
-    private static Stored stored(ResultSet row) throws SQLException {
-        return new Stored(BundleEntity.read(row), row.getString("covers"), row.getString("signatures"));
     }
 }

@@ -52,6 +52,6 @@ record CloudEvent(
         } else {
             event.put("datacontenttype", "application/json").putRawValue("data", new RawValue(data));
         }
-        return Json.write(event).getBytes(UTF_8);
+        return Json.bytes(event);
     }
 }

@@ -1,7 +1,5 @@
 package dev.gfxkiln.server.http;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.gfxkiln.api.Problem;
 import dev.gfxkiln.document.Json;
 import dev.gfxkiln.failure.Failure;
@@ -69,9 +67,8 @@ public class Problems {
     private static Response respond(Failure failure, int status) {
         Map<String, Object> problem = Problem.of(failure);
         problem.put("status", status);
-        Response.ResponseBuilder response = Response.status(status)
-                .type(Problem.MEDIA_TYPE)
-                .entity(Json.write(problem).getBytes(UTF_8));
+        Response.ResponseBuilder response =
+                Response.status(status).type(Problem.MEDIA_TYPE).entity(Json.bytes(problem));
         if (status == 401) {
             response.header("WWW-Authenticate", "Bearer");
         }

@@ -1,0 +1,13 @@
+package dev.gfxkiln.server.artifact;
+
+import dev.gfxkiln.api.Bundle;
+import dev.gfxkiln.chip.Chip;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One bundle of the version that a request names, without its attestations.
+ *
+ * @param provedOn the operating systems on which it passed validation
+ * @param statements null unless they were asked for
+ */
+record Candidate(Bundle bundle, Chip chip, @Nullable String provedOn, Signer.@Nullable Statements statements) {}
