@@ -1,7 +1,9 @@
 package dev.gfxkiln.benchmark;
 
+import java.io.IOException;
 import java.nio.file.Path;
 import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.Assumptions;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Order;
@@ -46,18 +48,20 @@ class Benchmark {
 
     @Test
     @Order(4)
-    @Tag("sd21")
-    void sd21() throws Exception {
-        String graphs = System.getProperty("sd21");
-        if (graphs == null) {
-            FIGURES.notRun("SD 2.1", "it needs -Dsd21=FOLDER");
-        } else {
-            new DiffusionBuilds(rig, Path.of(graphs)).measure(FIGURES);
-        }
+    @Tag("unet")
+    void unet() throws Exception {
+        new DiffusionBuilds(rig, graphs("SD 2.1 unet")).oneTarget(FIGURES);
     }
 
     @Test
     @Order(5)
+    @Tag("sd21")
+    void sd21() throws Exception {
+        new DiffusionBuilds(rig, graphs("SD 2.1 on 3 chips")).askedAgain(FIGURES);
+    }
+
+    @Test
+    @Order(6)
     @Tag("large")
     void largeModels() throws Exception {
         LargeModel small = new LargeModel(rig, "small", 200);
@@ -68,14 +72,14 @@ class Benchmark {
 
     /** This and the next leave made-up rows behind, so they come after all real work. */
     @Test
-    @Order(6)
+    @Order(7)
     @Tag("claim")
     void claim() throws Exception {
         new ClaimLoad(rig).measure(FIGURES);
     }
 
     @Test
-    @Order(7)
+    @Order(8)
     @Tag("history")
     void history() throws Exception {
         new History(rig).measure(FIGURES);
@@ -84,5 +88,14 @@ class Benchmark {
     @AfterAll
     static void nothingRanOutOfMemory() throws Exception {
         new Heaps(rig).limits(FIGURES);
+    }
+
+    private static Path graphs(String work) throws IOException {
+        String folder = System.getProperty("sd21");
+        if (folder == null) {
+            FIGURES.notRun(work, "it needs -Dsd21=FOLDER");
+            Assumptions.abort("Needs -Dsd21=FOLDER");
+        }
+        return Path.of(folder);
     }
 }
