@@ -243,8 +243,10 @@ class LyingStoreIT {
 
     @Test
     void aLockedFetchTakesNothingElse() {
-        cli().run("lock", name + ":1", "--chip", "gfx1100", "--accept", "inspected")
-                .exits(0);
+        assertThat(cli().run("lock", name + ":1", "--chip", "gfx1100", "--accept", "inspected")
+                        .exits(0)
+                        .out())
+                .containsPattern("CHIP +IREE +MANIFEST\\n");
         proxy.ask(request -> request.putArray("manifests"));
 
         assertRefused(

@@ -46,7 +46,7 @@ class CompileStage {
         Function<TargetEntity, Blob> source =
                 target -> target.moduleIn(pass.request()).source();
         List<Blob> waiting = targets.stream()
-                .filter(target -> target.taskId == null)
+                .filter(target -> target.compileTask == null)
                 .map(source)
                 .distinct()
                 .toList();
