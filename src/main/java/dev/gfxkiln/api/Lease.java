@@ -10,8 +10,9 @@ import org.jspecify.annotations.Nullable;
  * The right to run one task, for as long as heartbeats renew it.
  *
  * @param id the fencing token: once the task is leased again, nothing sent under this id counts
+ * @param moreOfItsSource other compiles of the same source are queued, so work that they can share is worth keeping
  */
-public record Lease(long id, long taskId, String buildId, int seconds, Job job) {
+public record Lease(long id, long taskId, String buildId, int seconds, Job job, boolean moreOfItsSource) {
     /**
      * A request for a task.
      *

@@ -41,10 +41,10 @@ final class Compilation {
         this.work = work;
     }
 
-    JobResult.Compiled run(@Nullable FrontEnds frontEnds) throws IOException, InterruptedException {
+    JobResult.Compiled run(@Nullable FrontEnds frontEnds, boolean moreToCome) throws IOException, InterruptedException {
         boolean whole = job.flags().stream().noneMatch(flag -> flag.matches("--?compile-(to|from)=.*"));
         say("iree-compile " + Compiler.INPUT + " " + String.join(" ", job.flags()) + " -o " + Compiler.OUTPUT);
-        if (whole && frontEnds != null && frontEnds.provide(job, work, this::makeFrontEnd)) {
+        if (whole && frontEnds != null && frontEnds.provide(job, work, moreToCome ? this::makeFrontEnd : null)) {
             say("Resuming after the abi phase, which this model's chips share.");
             input = List.of(FrontEnds.FILE, "--compile-from=abi");
         }

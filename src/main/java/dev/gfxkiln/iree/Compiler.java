@@ -45,11 +45,17 @@ public final class Compiler {
      * @throws JobFailed when there is no vmfb, or the compiler reported an error on its way to one
      */
     public JobResult.Compiled compile(Job.Compile job, JobContext context) throws IOException, InterruptedException {
+        return compile(job, context, true);
+    }
+
+    /** @param moreToCome false when no other compile is known to want this one's front end, so none is made */
+    public JobResult.Compiled compile(Job.Compile job, JobContext context, boolean moreToCome)
+            throws IOException, InterruptedException {
         Toolchain toolchain = toolchains.get(job.toolchain(), context.blobs());
         Path work = Files.createTempDirectory(context.folder(), "compile");
         try {
             stage(job, context, work);
-            return new Compilation(job, context, toolchain, sandbox, work).run(frontEnds);
+            return new Compilation(job, context, toolchain, sandbox, work).run(frontEnds, moreToCome);
         } finally {
             Folders.delete(work);
         }

@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.locks.Lock;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps models as they are after IREE's {@code abi} phase, the last that knows no chip, so that a model's compiles for
@@ -55,8 +56,12 @@ final class FrontEnds {
         this.folder = folder;
     }
 
-    /** Puts the job's front end in {@code work} as {@link #FILE}, where that is safe and pays. */
-    boolean provide(Job.Compile job, Path work, Maker maker) throws IOException, InterruptedException {
+    /**
+     * Puts the job's front end in {@code work} as {@link #FILE}, where that is safe and pays.
+     *
+     * @param maker null to take only one that exists, or is being made
+     */
+    boolean provide(Job.Compile job, Path work, @Nullable Maker maker) throws IOException, InterruptedException {
         // Only a model from PyTorch or ONNX has much to do before this phase.
         if (!PROVEN.contains(job.toolchain().version())
                 || job.source().size() > MAX_SOURCE_BYTES
@@ -75,7 +80,13 @@ final class FrontEnds {
             if (unshareable.contains(key)) {
                 return false;
             }
-            if (reuse(kept, work.resolve(FILE)) || (maker.make(flags) && keep(work.resolve(FILE), kept))) {
+            if (reuse(kept, work.resolve(FILE))) {
+                return true;
+            }
+            if (maker == null) {
+                return false;
+            }
+            if (maker.make(flags) && keep(work.resolve(FILE), kept)) {
                 return true;
             }
             unshareable.add(key);

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.gfxkiln.api.Device;
 import dev.gfxkiln.api.Job;
 import dev.gfxkiln.api.JobResult;
+import dev.gfxkiln.api.Lease;
 import dev.gfxkiln.bisect.Bisector;
 import dev.gfxkiln.iree.Compiler;
 import dev.gfxkiln.iree.JobContext;
@@ -31,9 +32,10 @@ final class Jobs {
         validator = new Validator(toolchains, runs, worker);
     }
 
-    JobResult run(Job job, @Nullable Device device, JobContext context) throws IOException, InterruptedException {
+    JobResult run(Lease lease, @Nullable Device device, JobContext context) throws IOException, InterruptedException {
+        Job job = lease.job();
         if (job instanceof Job.Compile compile) {
-            return compiler.compile(compile, context);
+            return compiler.compile(compile, context, lease.moreOfItsSource());
         }
         if (job instanceof Job.Import onnx) {
             return importer.run(onnx, context);

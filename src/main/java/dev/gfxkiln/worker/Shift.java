@@ -91,7 +91,7 @@ final class Shift {
             try {
                 JobContext context = new JobContext(
                         Files.createDirectories(folder), blobs, sink, log, settings.jobTimeLimit(), threads);
-                return new Lease.Report(jobs.run(lease.job(), device, context), null);
+                return new Lease.Report(jobs.run(lease, device, context), null);
             } finally {
                 computing.decrementAndGet();
                 Folders.delete(folder);

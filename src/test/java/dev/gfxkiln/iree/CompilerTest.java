@@ -20,6 +20,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -198,6 +199,21 @@ class CompilerTest {
             assertThat(context.log().toString()).contains("Resuming after the abi phase");
         }
         assertThat(Folders.files(shared)).hasSize(1);
+    }
+
+    @Test
+    void aLoneCompileTakesAFrontEndButMakesNone() throws Exception {
+        Compiler sharing = new Compiler(Iree.cache(), Iree.sandbox(), folder.resolve("front-ends"));
+        Job.Compile job = job(Iree.DEFAULT, "gfx1100", Iree.blob("net.mlir", TORCH), List.of());
+        List<Boolean> resumed = new ArrayList<>();
+
+        for (boolean moreToCome : List.of(false, true, false)) {
+            JobContext context = Iree.context(folder);
+            sharing.compile(job, context, moreToCome);
+            resumed.add(context.log().toString().contains("Resuming"));
+        }
+
+        assertThat(resumed).containsExactly(false, true, true);
     }
 
     @Test

@@ -29,6 +29,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
@@ -206,6 +207,27 @@ class QueueIT {
     }
 
     @Test
+    void anIdleWorkerThatHasTheInputIsWokenBeforeOneThatLacksIt() {
+        try (ScriptedWorker stranger = ScriptedWorker.with()) {
+            // A busy machine can delay either answer, so one round of several is enough.
+            assertThat(Stream.generate(() -> leadOver(stranger))
+                            .limit(20)
+                            .flatMap(Optional::stream)
+                            .limit(4))
+                    .anyMatch(lead -> lead.toMillis() > 80 && lead.toMillis() < 2000);
+        }
+    }
+
+    @Test
+    void aLeaseSaysWhetherMoreCompilesOfItsSourceWait() {
+        submit(model, "gfx1100", "gfx942");
+        submit(model.otherSource(), "gfx1100");
+
+        assertThat(Stream.generate(() -> worker.claim(null).moreOfItsSource()).limit(3))
+                .containsExactly(true, false, false);
+    }
+
+    @Test
     void aClaimNamesOnlyAFewDigests() {
         String path = "/workers/" + worker.name + "/claims";
         assertThatThrownBy(() -> worker.api.call("POST", path, Map.of("holds", List.of("later"))))
@@ -253,6 +275,30 @@ class QueueIT {
         Build build = submit(model, "gfx1100");
         Requests.sql("UPDATE task SET queued_at = now() - interval '2 days' WHERE build_id = '" + build.id() + "'");
         assertThat(model.until(build, TargetState.FAILED).diagnosis().cause()).isEqualTo("queue-timeout");
+    }
+
+    /** How much sooner the worker that has a new task's input is woken. Empty if either found a task without waiting. */
+    private Optional<Duration> leadOver(ScriptedWorker stranger) {
+        Requests large = new Requests(admin);
+        String input = withLargeSource(large);
+        CompletableFuture<Optional<Long>> holderWoken = woken(worker, List.of(input));
+        CompletableFuture<Optional<Long>> strangerWoken = woken(stranger, List.of());
+        Build build = large.submit("gfx1100");
+        CompletableFuture.allOf(holderWoken, strangerWoken).join();
+        admin.call("POST", "/builds/" + build.id() + "/cancel", null);
+        return holderWoken
+                .join()
+                .flatMap(first -> strangerWoken.join().map(second -> Duration.ofNanos(second - first)));
+    }
+
+    private static CompletableFuture<Optional<Long>> woken(ScriptedWorker idle, List<String> holds) {
+        return CompletableFuture.supplyAsync(
+                () -> {
+                    Lease[] leases = idle.api.post(
+                            "/workers/" + idle.name + "/claims", new Lease.Claim(null, holds), Lease[].class);
+                    return Optional.of(System.nanoTime()).filter(time -> leases.length == 0);
+                },
+                call -> new Thread(call).start());
     }
 
     /** Returns the source's digest. */

@@ -39,10 +39,13 @@ public class Leases {
                 WHERE NOT EXISTS (SELECT 1 FROM task WHERE state = 'RUNNING' AND device = ?)
                 ORDER BY head.priority DESC, head.turn, head.id
                 LIMIT 1)
-            RETURNING id, lease, worker, device, build_id, job),
+            RETURNING id, lease, worker, device, build_id, job, source_sha256),
         recorded AS (
             INSERT INTO attempt (id, task_id, token, worker, device) SELECT lease, id, ?, worker, device FROM claimed)
-        SELECT lease, id, build_id, job FROM claimed\
+        SELECT lease, id, build_id, job, (
+            SELECT true FROM task
+            WHERE state = 'QUEUED' AND kind = 'COMPILE' AND source_sha256 = claimed.source_sha256 AND id <> claimed.id LIMIT 1)
+        FROM claimed\
         """;
 
     private static final String CLAIM_NEXT = CLAIM.formatted("");
@@ -124,7 +127,8 @@ public class Leases {
                         row.getLong(2),
                         row.getString(3),
                         seconds,
-                        Json.read(row.getString(4), Job.class)),
+                        Json.read(row.getString(4), Job.class),
+                        row.getBoolean(5)),
                 parameters.toArray());
     }
 }
