@@ -9,6 +9,8 @@ import dev.gfxkiln.local.LocalS3;
 import dev.gfxkiln.local.LocalService;
 import dev.gfxkiln.local.LocalSettings;
 import io.minio.MinioClient;
+import io.smallrye.config.EnvConfigSource;
+import io.smallrye.config.SmallRyeConfigBuilder;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -21,6 +23,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Properties;
 import java.util.stream.Stream;
+import org.eclipse.microprofile.config.Config;
 
 /**
  * The running service that integration tests share. It is the built product in local mode, started once for the test
@@ -159,6 +162,13 @@ public final class Service {
                 .endpoint(environment.get("GFXKILN_S3_ENDPOINT"))
                 .region(environment.get("GFXKILN_S3_REGION"))
                 .credentials(LocalSettings.USER, settings.s3Secret())
+                .build();
+    }
+
+    /** The server's settings, for a test that makes one of its parts. */
+    public Config config() {
+        return new SmallRyeConfigBuilder()
+                .withSources(new EnvConfigSource(environment, 300))
                 .build();
     }
 

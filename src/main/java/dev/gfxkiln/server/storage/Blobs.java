@@ -23,6 +23,8 @@ import java.util.Optional;
  */
 @Singleton
 public class Blobs {
+    private static final String BYTES = "application/octet-stream";
+
     private final ObjectStore store;
     private final Spool spool;
     private final Sql sql;
@@ -59,22 +61,21 @@ public class Blobs {
     public Blob put(Path file) throws IOException {
         Blob blob = Blob.of(file);
         if (!has(blob)) {
-            try (InputStream in = Files.newInputStream(file)) {
-                write(blob.sha256(), in, blob.size(), Map.of());
-            }
+            put(file, blob.sha256(), Map.of());
         }
         return blob;
     }
 
     /** Stores a checked copy, replacing the object's metadata if it is there. */
     public void put(Spool.Copy copy, Map<String, String> metadata) throws IOException {
-        try (InputStream in = Files.newInputStream(copy.path())) {
-            write(copy.sha256(), in, copy.size(), metadata);
-        }
+        put(copy.path(), copy.sha256(), metadata);
     }
 
     public void put(byte[] bytes, Map<String, String> metadata) {
-        write(Sha256.of(bytes), new ByteArrayInputStream(bytes), bytes.length, metadata);
+        String sha256 = Sha256.of(bytes);
+        touch(sha256);
+        store.put(key(sha256), new ByteArrayInputStream(bytes), bytes.length, BYTES, metadata);
+        record(sha256, bytes.length);
     }
 
     public InputStream open(String sha256, long offset) {
@@ -134,10 +135,18 @@ public class Blobs {
         return Failure.notFound("No blob has the digest " + sha256 + ".");
     }
 
-    private void write(String sha256, InputStream bytes, long size, Map<String, String> metadata) {
-        // An old row is touched first, or a collector could delete the object between the two steps below.
+    private void put(Path file, String sha256, Map<String, String> metadata) throws IOException {
+        touch(sha256);
+        store.put(key(sha256), file, BYTES, metadata);
+        record(sha256, Files.size(file));
+    }
+
+    /** Before a write, or a collector that has an old row could delete the object before it is recorded. */
+    private void touch(String sha256) {
         sql.update("UPDATE blob SET used = now() WHERE sha256 = ?", sha256);
-        store.put(key(sha256), bytes, size, "application/octet-stream", metadata);
+    }
+
+    private void record(String sha256, long size) {
         sql.update("INSERT INTO blob (sha256, size) VALUES (?, ?) ON CONFLICT DO NOTHING", sha256, size);
     }
 }

@@ -8,18 +8,24 @@ import io.minio.GetPresignedObjectUrlArgs;
 import io.minio.Http;
 import io.minio.ListObjectsArgs;
 import io.minio.MakeBucketArgs;
+import io.minio.MinioAsyncClient;
 import io.minio.MinioClient;
+import io.minio.PutObjectAPIArgs;
 import io.minio.PutObjectArgs;
 import io.minio.RemoveObjectArgs;
 import io.minio.Result;
 import io.minio.StatObjectArgs;
+import io.minio.UploadObjectArgs;
 import io.minio.errors.ErrorResponseException;
 import io.minio.errors.MinioException;
 import io.minio.messages.Item;
 import jakarta.inject.Singleton;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.RandomAccessFile;
 import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -28,6 +34,7 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
+import okhttp3.MediaType;
 import org.eclipse.microprofile.config.Config;
 
 /** One S3 bucket. An object appears whole or not at all. A store that does not answer is a failure of kind UNAVAILABLE. */
@@ -36,25 +43,37 @@ public class ObjectStore {
     private static final long MIN_PART_BYTES = 8 << 20;
     private static final long MAX_PARTS = 9000;
 
-    /** Each upload holds one part in the heap. */
+    /** S3 takes 5 GB in one request. */
+    private static final long MAX_WHOLE_BYTES = 4L << 30;
+
+    /** Each upload from a stream holds one part in the heap. */
     private final Semaphore uploads = new Semaphore(4, true);
 
     private final MinioClient client;
+    private final MinioAsyncClient wholeFiles;
     private final Optional<MinioClient> presigner;
     private final String bucket;
     private volatile boolean bucketSeen;
 
     public ObjectStore(Config config) {
-        Function<String, MinioClient> connect = endpoint -> MinioClient.builder()
-                .endpoint(endpoint)
-                .region(config.getOptionalValue("gfxkiln.s3-region", String.class)
-                        .orElse("us-east-1"))
-                .credentials(
-                        config.getValue("gfxkiln.s3-access-key", String.class),
-                        config.getValue("gfxkiln.s3-secret-key", String.class))
+        String endpoint = config.getValue("gfxkiln.s3-endpoint", String.class);
+        String region =
+                config.getOptionalValue("gfxkiln.s3-region", String.class).orElse("us-east-1");
+        String user = config.getValue("gfxkiln.s3-access-key", String.class);
+        String secret = config.getValue("gfxkiln.s3-secret-key", String.class);
+        Function<String, MinioClient> connect = url -> MinioClient.builder()
+                .endpoint(url)
+                .region(region)
+                .credentials(user, secret)
                 .build();
-        client = connect.apply(config.getValue("gfxkiln.s3-endpoint", String.class));
+        client = connect.apply(endpoint);
         client.setTimeout(5_000, 120_000, 300_000);
+        wholeFiles = MinioAsyncClient.builder()
+                .endpoint(endpoint)
+                .region(region)
+                .credentials(user, secret)
+                .build();
+        wholeFiles.setTimeout(5_000, 120_000, 300_000);
         presigner = config.getOptionalValue("gfxkiln.s3-public-endpoint", String.class)
                 .map(connect);
         bucket = config.getOptionalValue("gfxkiln.s3-bucket", String.class).orElse("gfxkiln");
@@ -100,6 +119,44 @@ public class ObjectStore {
         } finally {
             uploads.release();
         }
+    }
+
+    /** A large file goes in one request, straight from the disk. Parts would wait for each other, and be joined by a copy. */
+    public void put(String key, Path file, String mediaType, Map<String, String> metadata) throws IOException {
+        long size = Files.size(file);
+        if (size <= MIN_PART_BYTES || size > MAX_WHOLE_BYTES) {
+            try (InputStream bytes = Files.newInputStream(file)) {
+                put(key, bytes, size, mediaType, metadata);
+            }
+            return;
+        }
+        if (!bucketSeen) {
+            prepare();
+        }
+        try (RandomAccessFile bytes = new RandomAccessFile(file.toFile(), "r")) {
+            call(() -> {
+                UploadObjectArgs object = UploadObjectArgs.builder()
+                        .bucket(bucket)
+                        .object(key)
+                        .filename(file.toString())
+                        .userMetadata(metadata)
+                        .build();
+                return wholeFiles
+                        .putObject(new PutObjectAPIArgs(object, bytes, size, MediaType.get(mediaType), checksum(bytes)))
+                        .join();
+            });
+        }
+    }
+
+    /** The request's signature covers this, and not the bytes: S3Proxy would hold signed bytes in its heap. */
+    private static Http.Headers checksum(RandomAccessFile file) throws MinioException, IOException {
+        Map<Checksum.Algorithm, Checksum.Hasher> crc =
+                Map.of(Checksum.Algorithm.CRC32, Checksum.Algorithm.CRC32.hasher());
+        Checksum.update(crc, file, file.length());
+        file.seek(0);
+        Http.Headers headers = Checksum.makeHeaders(crc, false, false);
+        headers.put(Http.Headers.X_AMZ_CONTENT_SHA256, Checksum.UNSIGNED_PAYLOAD);
+        return headers;
     }
 
     public Optional<Long> size(String key) {
