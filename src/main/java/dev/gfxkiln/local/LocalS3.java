@@ -34,6 +34,10 @@ public record LocalS3(Installation installation, Path folder, LocalSettings sett
                         objects.toString()));
         return Installation.java(
                 "-Xmx384m",
+                // As in the launcher, which says why.
+                "-XX:Tier4InvocationThreshold=100000",
+                "-XX:Tier4MinInvocationThreshold=12000",
+                "-XX:Tier4CompileThreshold=300000",
                 "-DLOG_LEVEL=warn",
                 "-jar",
                 installation.root().resolve("local/s3proxy.jar").toString(),
