@@ -1,4 +1,7 @@
-"""fine_tune.py MODEL SEED: adds noise to every weight of an ONNX model in place, and leaves its graph alone."""
+"""fine_tune.py MODEL SEED [NAME]: adds noise to every weight of an ONNX model in place.
+
+The graph stays as it is, unless it is given a new NAME. That renames its function, so no cache has its compiles.
+"""
 
 import sys
 
@@ -6,6 +9,8 @@ import numpy
 import onnx
 
 model = onnx.load(sys.argv[1])
+if len(sys.argv) > 3:
+    model.graph.name = sys.argv[3]
 random = numpy.random.default_rng(int(sys.argv[2]))
 for tensor in model.graph.initializer:
     if tensor.data_type == onnx.TensorProto.FLOAT and tensor.dims:

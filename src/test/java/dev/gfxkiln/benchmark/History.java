@@ -1,7 +1,9 @@
 package dev.gfxkiln.benchmark;
 
 import dev.gfxkiln.benchmark.Figures.Goal;
+import dev.gfxkiln.local.Part;
 import dev.gfxkiln.testing.Cli;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collections;
@@ -45,32 +47,8 @@ final class History {
         ResolveLoad.Result scattered = resolves.run(10_000, 10_000, 2);
         Map<String, Double> manyTargets = pages.run();
 
-        figures.seconds(
-                "`resolve` of 800 bundles among 1,000,000, p99",
-                manyBundles.p99(),
-                "among 1,000",
-                fewBundles.p99(),
-                Goal.atMost(1.5));
-        figures.amounts(
-                "The same, its rate",
-                "a second",
-                manyBundles.rate(),
-                "the liveness route",
-                manyBundles.livenessRate(),
-                Goal.atLeast(0.25));
-        figures.seconds(
-                "`resolve` of any of the 1,000,000, p99",
-                scattered.p99(),
-                "800 among 1,000",
-                fewBundles.p99(),
-                Goal.atMost(1.5));
-        figures.amounts(
-                "The same, its rate",
-                "a second",
-                scattered.rate(),
-                "the liveness route",
-                scattered.livenessRate(),
-                Goal.atLeast(0.25));
+        report(figures, "`resolve` of 800 bundles among 1,000,000", manyBundles, fewBundles);
+        report(figures, "`resolve` of any of the 1,000,000", scattered, fewBundles);
         manyTargets.forEach((page, seconds) ->
                 System.out.printf("%s: %.1f ms, then %.1f ms%n", page, fewTargets.get(page) * 1000, seconds * 1000));
         String worst = Collections.max(
@@ -82,6 +60,36 @@ final class History {
                 "with 10,000",
                 fewTargets.get(worst),
                 Goal.atMost(2));
+    }
+
+    private static void report(Figures figures, String work, ResolveLoad.Result many, ResolveLoad.Result few)
+            throws IOException {
+        ResolveLoad.Load resolve = many.resolve();
+        ResolveLoad.Load liveness = many.liveness();
+        figures.seconds(
+                work + ", p99", resolve.p99(), "800 among 1,000", few.resolve().p99(), Goal.atMost(1.5));
+        figures.amounts(
+                "The same, its rate",
+                "a second",
+                resolve.perSecond(),
+                "the liveness route",
+                liveness.perSecond(),
+                Goal.atLeast(0.25));
+        double least = liveness.cpuMicros(Part.SERVER);
+        figures.amounts(
+                "The same, the server's CPU for a request",
+                "µs",
+                resolve.cpuMicros(Part.SERVER),
+                "the liveness route",
+                least,
+                Goal.NONE);
+        figures.amounts(
+                "The same, PostgreSQL's",
+                "µs",
+                resolve.cpuMicros(Part.POSTGRES),
+                "the server's for liveness",
+                least,
+                Goal.NONE);
     }
 
     private void grow(int total, long template) throws Exception {

@@ -12,10 +12,13 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 
 /** MiniLM from its ONNX file, for eight chips. Every baseline imports it once, with the weights split out. */
 final class MinilmBuilds {
+    private static final int ROUNDS = 3;
     private static final String ON_THE_HUB = "/Xenova/all-MiniLM-L6-v2/resolve/main/onnx/model.onnx";
     private static final List<String> CHIPS =
             List.of("gfx908", "gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1101", "gfx1200", "gfx1201");
@@ -31,6 +34,7 @@ final class MinilmBuilds {
 
     private final Rig rig;
     private final Cli shell;
+    private int changes;
 
     MinilmBuilds(Rig rig) throws IOException {
         this.rig = rig;
@@ -55,29 +59,37 @@ final class MinilmBuilds {
         double imported = Rig.time(shell, IMPORT);
         double loop = imported + baselines.loop(shell, CHIPS);
         double ireeBuild = imported + baselines.ireeBuild(shell, CHIPS);
-        double xargs = imported + baselines.xargs(shell, CHIPS);
-        double cold = build();
-        assertThat(rig.newestTargets()).hasSameSizeAs(CHIPS).noneMatch(Target::cached);
-        figures.seconds("MiniLM on 8 chips, cold", cold, "the loop", loop, Goal.atMost(0.65));
-        figures.seconds("The same", cold, "`xargs -P`", xargs, Goal.atMost(0.9));
-        figures.seconds("The same", cold, "`iree-build`", ireeBuild, Goal.NONE);
+        Samples xargs = new Samples();
+        Samples cold = new Samples();
+        while (cold.count() < ROUNDS) {
+            change("minilm_" + cold.count());
+            xargs.add(Rig.time(shell, IMPORT) + baselines.xargs(shell, CHIPS));
+            cold.add(build());
+            assertThat(rig.newestTargets()).hasSameSizeAs(CHIPS).noneMatch(Target::cached);
+        }
+        figures.seconds("MiniLM on 8 chips, cold", cold.median(), "the loop", loop, Goal.atMost(0.65));
+        figures.seconds("The same", cold.median(), "`xargs -P`", xargs.median(), Goal.atMost(0.9));
+        figures.seconds("The same", cold.median(), "`iree-build`", ireeBuild, Goal.NONE);
+        figures.seconds("The same, the slowest run", cold.percentile(100), "`xargs -P`", xargs.median(), Goal.NONE);
 
         long compiles = runs("COMPILE");
         long imports = runs("IMPORT");
         Samples tuned = new Samples();
-        while (tuned.count() < 3) {
-            Rig.time(
-                    shell,
-                    List.of(
-                            "python3",
-                            Rig.resource("fine_tune.py").toString(),
-                            "minilm.onnx",
-                            String.valueOf(tuned.count())));
+        while (tuned.count() < ROUNDS) {
+            change();
             tuned.add(build());
         }
         assertThat(runs("COMPILE")).isEqualTo(compiles);
         assertThat(runs("IMPORT")).isEqualTo(imports + tuned.count());
         figures.seconds("MiniLM with new weights, on 8 chips", tuned.median(), "the loop", loop, Goal.timesFaster(5));
+    }
+
+    /** Gives the model new weights, and with a name a new graph too. */
+    private void change(String... graphName) throws Exception {
+        List<String> command = new ArrayList<>(
+                List.of("python3", Rig.resource("fine_tune.py").toString(), "minilm.onnx", String.valueOf(++changes)));
+        Collections.addAll(command, graphName);
+        Rig.time(shell, command);
     }
 
     private double build() throws Exception {

@@ -1,11 +1,17 @@
 package dev.gfxkiln.benchmark;
 
 import com.google.common.base.Strings;
+import dev.gfxkiln.local.Part;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Collections;
+import java.util.EnumMap;
+import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
@@ -14,6 +20,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** Clients that resolve bundles of {@link History} at random, in turns with calls of the liveness route. */
 final class ResolveLoad {
@@ -22,8 +29,26 @@ final class ResolveLoad {
 
     private final Rig rig;
 
-    /** The rates are requests a second. */
-    record Result(double p99, double rate, double livenessRate) {}
+    record Result(Load resolve, Load liveness) {}
+
+    /** One route's turns, added up. */
+    static final class Load {
+        private final Samples seconds = new Samples();
+        private final Map<Part, Duration> cpu = new EnumMap<>(Part.class);
+        private int turns;
+
+        double p99() {
+            return seconds.percentile(99);
+        }
+
+        double perSecond() {
+            return (double) seconds.count() / (turns * SECONDS_A_TURN);
+        }
+
+        double cpuMicros(Part part) {
+            return cpu.get(part).toNanos() / 1e3 / seconds.count();
+        }
+    }
 
     ResolveLoad(Rig rig) {
         this.rig = rig;
@@ -31,20 +56,19 @@ final class ResolveLoad {
 
     /** Asks for the 80 published bundles of each of {@code asked} models, spread evenly over those that are stored. */
     Result run(int asked, int stored, int turns) throws Exception {
-        Samples resolves = new Samples();
-        Samples liveness = new Samples();
+        Load resolves = new Load();
+        Load liveness = new Load();
         for (int turn = 0; turn < turns; turn++) {
             load(liveness, () -> "/q/health/live");
             load(resolves, () -> path(asked, stored));
         }
-        double seconds = turns * SECONDS_A_TURN;
-        return new Result(resolves.percentile(99), resolves.count() / seconds, liveness.count() / seconds);
+        return new Result(resolves, liveness);
     }
 
     /** Under full load on few cores, the server's JIT compiler takes over a minute. */
     void warmUp(int models) throws Exception {
         for (int turn = 0; turn < 20; turn++) {
-            load(new Samples(), () -> path(models, models));
+            load(new Load(), () -> path(models, models));
         }
         run(models, models, 4);
     }
@@ -58,7 +82,27 @@ final class ResolveLoad {
                 + History.CHIPS.get(random.nextInt(History.CHIPS.size()));
     }
 
-    private void load(Samples samples, Supplier<String> paths) throws Exception {
+    private void load(Load load, Supplier<String> paths) throws Exception {
+        Map<Part, Duration> before = Map.of(Part.SERVER, cpu(Part.SERVER), Part.POSTGRES, cpu(Part.POSTGRES));
+        turn(load.seconds, paths);
+        load.turns++;
+        for (Part part : before.keySet()) {
+            load.cpu.merge(part, cpu(part).minus(before.get(part)), Duration::plus);
+        }
+    }
+
+    /** With its children's, ended or not: PostgreSQL has one for each connection. */
+    private Duration cpu(Part part) throws IOException {
+        ProcessHandle process = ProcessHandle.of(rig.process(part)).orElseThrow();
+        String[] stat =
+                Files.readString(Path.of("/proc/" + process.pid() + "/stat")).split(" ");
+        Duration ended = Duration.ofMillis(10 * (Long.parseLong(stat[15]) + Long.parseLong(stat[16])));
+        return Stream.concat(Stream.of(process), process.children())
+                .flatMap(each -> each.info().totalCpuDuration().stream())
+                .reduce(ended, Duration::plus);
+    }
+
+    private void turn(Samples samples, Supplier<String> paths) throws Exception {
         long end = System.nanoTime() + TimeUnit.SECONDS.toNanos(SECONDS_A_TURN);
         Callable<Long> client = () -> {
             while (System.nanoTime() < end) {
