@@ -36,15 +36,15 @@ final class History {
 
         grow(100, template);
         resolves.warmUp(10);
-        ResolveLoad.Result fewBundles = resolves.run(10, 10, 4);
+        ResolveLoad.Result fewBundles = resolves.run(10, 10, 6);
         grow(1000, template);
         pages.run();
         Map<String, Double> fewTargets = pages.run();
         grow(100_000, template);
         resolves.run(10, 10_000, 1);
-        ResolveLoad.Result manyBundles = resolves.run(10, 10_000, 4);
-        resolves.run(10_000, 10_000, 3);
-        ResolveLoad.Result scattered = resolves.run(10_000, 10_000, 2);
+        ResolveLoad.Result manyBundles = resolves.run(10, 10_000, 6);
+        resolves.warmUp(10_000);
+        ResolveLoad.Result scattered = resolves.run(10_000, 10_000, 4);
         Map<String, Double> manyTargets = pages.run();
 
         report(figures, "`resolve` of 800 bundles among 1,000,000", manyBundles, fewBundles);
