@@ -2,6 +2,7 @@ package dev.gfxkiln.cli;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.gfxkiln.api.ApiClient;
 import dev.gfxkiln.api.Build;
 import dev.gfxkiln.api.BuildRequest;
 import dev.gfxkiln.api.Level;
@@ -116,7 +117,8 @@ final class BuildCommand extends Subcommand {
         BlobCache cache = new BlobCache(terminal.home(), progress::note);
         Sources sources = new Sources(
                 file.folder(), cache.digests(), new Hub(terminal::setting, terminal.home(), cache, progress::note));
-        RequestFlags.Prepared prepared = requestFlags.applyTo(request(file, sources, service), file.folder(), terminal);
+        RequestFlags.Prepared prepared =
+                requestFlags.applyTo(request(file, sources, service, terminal), file.folder(), terminal);
         prepared.notes().forEach(progress::note);
         prepared.uploads().forEach(sources::add);
         Build build = Submission.send(service, prepared.request(), sources.uploads(), progress::note);
@@ -125,7 +127,7 @@ final class BuildCommand extends Subcommand {
         return waiting.finish(this, terminal, service, progress, build, limit);
     }
 
-    private BuildRequest request(SpecFile file, Sources sources, Connection service)
+    private BuildRequest request(SpecFile file, Sources sources, Connection service, Terminal terminal)
             throws IOException, InterruptedException {
         Spec spec = file.spec();
         Level level = Connections.level(accept);
@@ -133,7 +135,7 @@ final class BuildCommand extends Subcommand {
         String modelName = requireNonNull(named(file, "name", name, spec.name()));
         String modelVersion = named(file, "version", version, spec.version());
         String modelVariant = named(file, "variant", variant, spec.variant());
-        List<String> wantedChips = chips(file, service);
+        List<String> wantedChips = chips(file, service, terminal);
         Modules.Content content = Modules.read(file, sources, service);
         return new BuildRequest(
                 modelName,
@@ -178,7 +180,7 @@ final class BuildCommand extends Subcommand {
         return written == null ? null : Names.require(file.name() + ": " + field, written);
     }
 
-    private List<String> chips(SpecFile file, Connection service) {
+    private List<String> chips(SpecFile file, Connection service, Terminal terminal) throws IOException {
         List<String> wanted = words(chips.isEmpty() ? file.spec().chips() : chips).stream()
                 .map(chip -> chip.toLowerCase(Locale.ROOT))
                 .distinct()
@@ -190,7 +192,7 @@ final class BuildCommand extends Subcommand {
                             + ". `gfxkiln detect` names this machine's.");
         }
         // Another service may have chips that this catalogue lacks, so it judges for itself.
-        if (service.local()) {
+        if (service.local() && !knownToRunningService(wanted, service, terminal)) {
             try {
                 wanted.forEach(ChipCatalog.standard()::parse);
             } catch (Failure e) {
@@ -198,6 +200,20 @@ final class BuildCommand extends Subcommand {
             }
         }
         return wanted;
+    }
+
+    /** Asking is quicker than loading the catalogue here. A service is not started for a misspelt chip. */
+    private static boolean knownToRunningService(List<String> chips, Connection service, Terminal terminal)
+            throws IOException {
+        if (Services.localService(terminal).running().isEmpty()) {
+            return false;
+        }
+        try {
+            chips.forEach(chip -> service.api().call("GET", "/chips/" + ApiClient.encode(chip), null));
+            return true;
+        } catch (Failure e) {
+            return false;
+        }
     }
 
     /** A list, whether it was written as one or with commas. */

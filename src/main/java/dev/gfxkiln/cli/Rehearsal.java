@@ -2,6 +2,11 @@ package dev.gfxkiln.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.gfxkiln.api.Build;
+import dev.gfxkiln.api.BuildRequest;
+import dev.gfxkiln.blob.Sha256;
+import dev.gfxkiln.chip.ChipCatalog;
+import dev.gfxkiln.document.Json;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -28,11 +33,16 @@ public final class Rehearsal {
         for (String line : List.of("--help", "chips --json", "inspect model.vmfb --json", "build model.mlir --json")) {
             Main.run(terminal, line.split(" "));
         }
+        // Those commands end early, for want of a file or a service.
+        ChipCatalog.standard();
+        Sha256.of(Json.bytes(Json.MAPPER.readTree("{}")));
+        Json.MAPPER.writerFor(BuildRequest.class);
+        Json.MAPPER.readerFor(Build.class);
         List<String> classPath = List.of(System.getProperty("java.class.path").split(":"));
         for (String jar : classPath) {
             if (jar.equals(classPath.get(0))
                     || jar.matches(
-                            ".*/(com\\.fasterxml\\.jackson\\.core|com\\.google\\.flatbuffers|org\\.msgpack|org\\.yaml|info\\.picocli)[^/]*")) {
+                            ".*/(com\\.fasterxml\\.jackson|com\\.google\\.flatbuffers|org\\.msgpack|org\\.yaml|info\\.picocli)[^/]*")) {
                 loadAll(jar);
             }
         }

@@ -11,16 +11,20 @@ import dev.gfxkiln.api.Level;
 import dev.gfxkiln.api.Resolution;
 import dev.gfxkiln.api.Target;
 import dev.gfxkiln.api.TargetState;
+import dev.gfxkiln.blob.Sha256;
 import dev.gfxkiln.document.Json;
 import dev.gfxkiln.testing.Cli;
 import dev.gfxkiln.testing.Service;
 import java.io.IOException;
 import java.net.HttpURLConnection;
 import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Versions, variants, tags and resolve, on real compiles. */
 class VersionIT {
@@ -101,6 +105,19 @@ class VersionIT {
         assertThat(bundle.chip()).isEqualTo("sm_80");
         assertThat(bundle.attestations()).hasSize(2);
         assertThat(bundle).isEqualTo(admin.get("/bundles/" + bundle.id(), Bundle.class));
+    }
+
+    @Test
+    void aRunningServiceRefusesAMisspeltChipBeforeAnythingIsUploaded(@TempDir Path folder) throws IOException {
+        Files.writeString(folder.resolve("model.mlir"), model.mlir());
+
+        assertThat(Cli.offline(Service.shared().home())
+                        .in(folder)
+                        .run("build", "model.mlir", "--chip", "gfx1100,gfx11OO")
+                        .exits(2)
+                        .err())
+                .contains("--chip: Unknown chip 'gfx11oo'");
+        assertThat(admin.sizeOf(Sha256.of(model.mlir()))).isEmpty();
     }
 
     private HttpURLConnection resolveByUrl(String knownTag) throws IOException {
