@@ -17,7 +17,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 
 /** The queue as those who need work done see it. Every method that changes it must be called in a transaction. */
 @Singleton
@@ -69,10 +68,8 @@ public class Tasks {
      */
     public Ensured ensure(TaskSpec spec) {
         String queue = spec.queue();
-        String largeInput = Affinity.largeInput(spec.job());
         sql.update("INSERT INTO queue VALUES (?) ON CONFLICT DO NOTHING", queue);
-        boolean inserted =
-                !sql.exists("SELECT 1 FROM task WHERE key = ?", spec.key()) && insert(spec, queue, largeInput);
+        boolean inserted = !sql.exists("SELECT 1 FROM task WHERE key = ?", spec.key()) && insert(spec, queue);
         Task task = sql.first(
                         "SELECT " + Task.COLUMNS + " FROM task WHERE key = ? FOR NO KEY UPDATE", Task::read, spec.key())
                 .orElseThrow();
@@ -103,7 +100,7 @@ public class Tasks {
             blobs.retain(blobOwner(task.id()), Blobs.within(spec.job()));
         }
         if (again || task.state() == TaskState.QUEUED) {
-            affinity.announce(queue, largeInput);
+            affinity.announce(queue, Affinity.largeInput(spec.job()));
         }
         return new Ensured(again ? get(task.id()) : task, !inserted && !again);
     }
@@ -227,7 +224,7 @@ public class Tasks {
         return "task:" + id;
     }
 
-    private boolean insert(TaskSpec spec, String queue, @Nullable String largeInput) {
+    private boolean insert(TaskSpec spec, String queue) {
         String source =
                 spec.job() instanceof Job.Compile compile ? compile.source().sha256() : "";
         return sql.update(
@@ -244,7 +241,7 @@ public class Tasks {
                         spec.buildId(),
                         spec.priority(),
                         memoryNeeded(spec.job()),
-                        largeInput,
+                        Affinity.largeInput(spec.job()),
                         queue,
                         queue,
                         spec.owner())
