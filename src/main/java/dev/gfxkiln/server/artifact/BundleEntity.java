@@ -1,7 +1,6 @@
 package dev.gfxkiln.server.artifact;
 
 import dev.gfxkiln.api.Bundle;
-import dev.gfxkiln.api.Envelope;
 import dev.gfxkiln.api.Level;
 import dev.gfxkiln.api.Names;
 import dev.gfxkiln.api.TargetState;
@@ -69,7 +68,8 @@ public class BundleEntity extends PanacheEntityBase {
                 .orElseThrow(() -> Failure.notFound("No bundle has the id " + id + "."));
     }
 
-    public Bundle view(List<Envelope> attestations) {
+    /** Without attestations. */
+    public Bundle view() {
         return new Bundle(
                 id,
                 name,
@@ -83,7 +83,7 @@ public class BundleEntity extends PanacheEntityBase {
                 reason,
                 buildId,
                 created,
-                attestations);
+                List.of());
     }
 
     /** For people. */

@@ -94,7 +94,7 @@ public class BundleResource {
         List<BundleEntity> bundles = BundleEntity.<BundleEntity>find(filter + " order by id desc", values)
                 .page(0, paging.fetch())
                 .list();
-        return paging.page(bundles, bundle -> bundle.id, bundle -> bundle.view(List.of()));
+        return paging.page(bundles, bundle -> bundle.id, BundleEntity::view);
     }
 
     @GET
@@ -102,7 +102,7 @@ public class BundleResource {
     @Operation(summary = "Get a bundle, with its signed statements if it is served")
     public Bundle get(@PathParam("id") long id) {
         BundleEntity bundle = BundleEntity.require(id);
-        return bundle.view(signer.attest(bundle));
+        return bundle.view().with(signer.attest(bundle));
     }
 
     @GET

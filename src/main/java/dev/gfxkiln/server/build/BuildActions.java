@@ -168,6 +168,6 @@ public class BuildActions {
             audit.record(actor, action, bundle.label());
             return bundle.buildId;
         }));
-        return sql.transaction(() -> BundleEntity.require(id).view(List.of()));
+        return sql.transaction(() -> BundleEntity.require(id).view());
     }
 }

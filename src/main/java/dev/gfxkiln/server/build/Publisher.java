@@ -104,7 +104,7 @@ class Publisher {
         if (bundle.manifest != null) {
             mirror(bundle);
         }
-        outbox.add(bundle.buildId, new Event.BundleChanged(bundle.view(List.of())));
+        outbox.add(bundle.buildId, new Event.BundleChanged(bundle.view()));
     }
 
     private boolean speaksFor(BuildEntity build, BundleEntity bundle, TargetState state, @Nullable Level level) {
