@@ -128,11 +128,8 @@ final class LockCommand extends Subcommand {
                     && bundle.level().reaches(accept)) {
                 requests.add(request(version, bundle.chip(), List.of(bundle.manifestSha256())));
             } else {
-                rejected.add(new Resolution.Rejected(
-                        bundle.chip(),
-                        bundle.toolchain(),
-                        bundle.variant(),
-                        bundle.state().word() + ", and not served at " + accept.word()));
+                rejected.add(Resolution.Rejected.of(
+                        bundle, bundle.state().word() + ", and not served at " + accept.word()));
             }
         }
         rejected.forEach(bundle -> err.println(

@@ -68,8 +68,7 @@ public class Resolver {
             Bundle bundle = candidate.bundle();
             objection(candidate, presumed, request)
                     .ifPresentOrElse(
-                            reason -> rejected.add(new Resolution.Rejected(
-                                    candidate.chip().id(), bundle.toolchain(), bundle.variant(), reason)),
+                            reason -> rejected.add(Resolution.Rejected.of(bundle, reason)),
                             () -> fitting.add(candidate));
         }
         Candidate best = fitting.stream()
