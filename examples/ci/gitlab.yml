@@ -12,13 +12,13 @@ models:
     MAVEN_OPTS: -Dmaven.repo.local=$CI_PROJECT_DIR/.m2
     MODEL: models/minilm
     CHIPS: gfx1100,gfx942
-    TAG_OPTION: --tag=latest
+    TAG_OPTION: ""
   cache:
     paths: [.m2]
   script:
     - ': "${GFXKILN_URL:?Set it to the URL of your gfxkiln service}"'
     - >-
-      tools/gfxkiln/gfxkiln build "$MODEL" --chip "$CHIPS" --accept verified "$TAG_OPTION"
+      tools/gfxkiln/gfxkiln build "$MODEL" --chip "$CHIPS" --accept verified ${TAG_OPTION:+"$TAG_OPTION"}
       --label "commit=$CI_COMMIT_SHA" --label "pipeline=$CI_PIPELINE_URL"
       --junit gfxkiln-junit.xml --markdown gfxkiln-summary.md
   artifacts:

@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
  * A build as it stands.
  *
  * @param tag the tag that moves once every target reaches {@code accept}; null when none does
+ * @param tagOutcome null until the tag has moved or is known to stay, and in listings
  * @param revision grows with every change
  * @param targets empty in listings
  */
@@ -21,6 +22,7 @@ public record Build(
         Level accept,
         @Nullable String tag,
         boolean tagMoved,
+        @Nullable TagOutcome tagOutcome,
         Map<String, String> labels,
         String submittedBy,
         Instant created,

@@ -1,6 +1,7 @@
 package dev.gfxkiln.api;
 
 import dev.gfxkiln.diagnosis.Diagnosis;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -70,12 +71,18 @@ public sealed interface Event {
         }
     }
 
-    /** @param buildId null when it was moved by hand */
+    /**
+     * @param buildId null when it was moved by hand
+     * @param previous null for a new tag
+     */
     record TagMoved(
             String name,
             String tag,
             String version,
-            @Nullable String buildId) implements Event {
+            @Nullable String buildId,
+            @Nullable String previous,
+            List<TagOutcome.Unserved> unserved)
+            implements Event {
         @Override
         public String type() {
             return "dev.gfxkiln.tag.moved.v1";

@@ -3,8 +3,8 @@ package dev.gfxkiln.cli;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.gfxkiln.api.ApiClient;
-import dev.gfxkiln.api.Model;
 import dev.gfxkiln.api.Names;
+import dev.gfxkiln.api.TaggedModel;
 import dev.gfxkiln.client.ModelReference;
 import java.util.Map;
 import picocli.CommandLine.Command;
@@ -25,16 +25,12 @@ final class TagCommand extends Subcommand {
     int run(Terminal terminal) {
         ModelReference from = ModelReference.parse(reference);
         Names.require("tag", tag);
-        Model model = Services.connect(terminal)
+        TaggedModel model = Services.connect(terminal)
                 .put(
                         "/models/" + ApiClient.encode(from.name()) + "/tags/" + ApiClient.encode(tag),
                         Map.of("version", requireNonNullElse(from.version(), "latest")),
-                        Model.class);
-        print(
-                terminal,
-                model,
-                out -> out.println(
-                        model.name() + ":" + tag + " is now " + model.tags().get(tag) + "."));
+                        TaggedModel.class);
+        print(terminal, model, out -> out.println(model.tagOutcome().describe(model.name())));
         return 0;
     }
 }

@@ -4,6 +4,8 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.gfxkiln.api.ApiClient;
+import dev.gfxkiln.api.WorkerStatus;
 import dev.gfxkiln.blob.Sha256;
 import dev.gfxkiln.client.TinyModel;
 import dev.gfxkiln.testing.Cli;
@@ -237,18 +239,24 @@ class MainJobIT {
     void aBuildOutlastsItsTimeoutAndCanBeCancelledAndRetried() throws IOException {
         Files.writeString(
                 folder.resolve("add.mlir"), "// " + TinyModel.write(folder) + "\n", StandardOpenOption.APPEND);
-        String id = cli().run("build", "--chip", "gfx1151", "--timeout", "0", "--json")
-                .exits(3)
-                .json()
-                .get("id")
-                .asText();
-
-        assertThat(cli().run("cancel", id, "--json")
-                        .exits(0)
-                        .json()
-                        .at("/targets/0/state")
-                        .asText())
-                .isEqualTo("cancelled");
+        String id;
+        // Once it is compiled it can be fetched, and a cancel leaves it.
+        drainWorkers(true);
+        try {
+            id = cli().run("build", "--chip", "gfx1151", "--timeout", "0", "--json")
+                    .exits(3)
+                    .json()
+                    .get("id")
+                    .asText();
+            assertThat(cli().run("cancel", id, "--json")
+                            .exits(0)
+                            .json()
+                            .at("/targets/0/state")
+                            .asText())
+                    .isEqualTo("cancelled");
+        } finally {
+            drainWorkers(false);
+        }
         cli().run("status", id).exits(1);
         assertThat(cli().run("retry", id, "--json")
                         .exits(3)
@@ -271,6 +279,15 @@ class MainJobIT {
                         .get("error")
                         .asText())
                 .contains("refused the token");
+    }
+
+    private static void drainWorkers(boolean drained) {
+        ApiClient admin = Service.shared().api();
+        for (WorkerStatus worker : admin.getAll("/workers", WorkerStatus.class)) {
+            if (worker.online()) {
+                admin.call(drained ? "PUT" : "DELETE", "/workers/" + ApiClient.encode(worker.name()) + "/drain", null);
+            }
+        }
     }
 
     private Cli cli() {

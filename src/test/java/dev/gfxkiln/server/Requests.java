@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.gfxkiln.api.ApiClient;
 import dev.gfxkiln.api.Build;
 import dev.gfxkiln.api.BuildState;
+import dev.gfxkiln.api.Collected;
 import dev.gfxkiln.api.Resolution;
 import dev.gfxkiln.api.Role;
 import dev.gfxkiln.api.Target;
@@ -123,6 +124,19 @@ final class Requests {
             request.put(more[i], more[i + 1]);
         }
         return api.post("/resolve", request, Resolution.class);
+    }
+
+    /** Collects garbage as if this version had last been built long ago. Whether it was removed. */
+    boolean collect(String version) throws SQLException {
+        String age = "UPDATE model_version SET used = now() - interval '%d days' WHERE name = '%s' AND version = '%s'";
+        sql(age.formatted(4000, name, version));
+        boolean removed =
+                api.post("/gc?days=3000", null, Collected.class).versions().contains(name + ":" + version);
+        if (!removed) {
+            // Or another test's collection could take it.
+            sql(age.formatted(0, name, version));
+        }
+        return removed;
     }
 
     static Blob upload(ApiClient api, String name, byte[] bytes) {

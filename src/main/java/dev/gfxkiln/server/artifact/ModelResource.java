@@ -7,6 +7,7 @@ import dev.gfxkiln.api.Manifest;
 import dev.gfxkiln.api.Model;
 import dev.gfxkiln.api.Page;
 import dev.gfxkiln.api.Role;
+import dev.gfxkiln.api.TaggedModel;
 import dev.gfxkiln.document.Json;
 import dev.gfxkiln.failure.Failure;
 import dev.gfxkiln.server.auth.Audit;
@@ -37,13 +38,15 @@ import org.jspecify.annotations.Nullable;
 @Requires(Role.READ)
 public class ModelResource {
     private final Models models;
+    private final Tags tags;
     private final Resolver resolver;
     private final Downloads downloads;
     private final Audit audit;
     private final Caller caller;
 
-    ModelResource(Models models, Resolver resolver, Downloads downloads, Audit audit, Caller caller) {
+    ModelResource(Models models, Tags tags, Resolver resolver, Downloads downloads, Audit audit, Caller caller) {
         this.models = models;
+        this.tags = tags;
         this.resolver = resolver;
         this.downloads = downloads;
         this.audit = audit;
@@ -71,15 +74,9 @@ public class ModelResource {
     @Path("/{name}/tags/{tag}")
     @Requires(Role.BUILD)
     @Consumes(MediaType.APPLICATION_JSON)
-    @Transactional
     @Operation(summary = "Point a tag at a version, to promote it or to roll back")
-    public Model tag(@PathParam("name") String name, @PathParam("tag") String tag, TagMove move) {
-        Model model = models.tagByHand(name, tag, move.version());
-        audit.record(
-                caller.name(),
-                "tag.move",
-                name + ":" + tag + " to " + model.tags().get(tag));
-        return model;
+    public TaggedModel tag(@PathParam("name") String name, @PathParam("tag") String tag, TagMove move) {
+        return tags.moveByHand(name, tag, move.version(), caller.name());
     }
 
     @PUT

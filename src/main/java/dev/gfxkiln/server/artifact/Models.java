@@ -1,8 +1,5 @@
 package dev.gfxkiln.server.artifact;
 
-import static java.util.Objects.requireNonNullElse;
-
-import dev.gfxkiln.api.Event;
 import dev.gfxkiln.api.Model;
 import dev.gfxkiln.api.Names;
 import dev.gfxkiln.api.Page;
@@ -10,26 +7,22 @@ import dev.gfxkiln.api.TargetState;
 import dev.gfxkiln.failure.Failure;
 import dev.gfxkiln.failure.Nearest;
 import dev.gfxkiln.server.database.Sql;
-import dev.gfxkiln.server.event.Outbox;
 import dev.gfxkiln.server.http.Paging;
 import jakarta.inject.Singleton;
-import jakarta.transaction.Transactional;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import org.jspecify.annotations.Nullable;
 
 /** Models, their versions and their tags. A name is a version or a tag, never both. */
 @Singleton
 public class Models {
     private final Sql sql;
-    private final Outbox outbox;
+    private final ServedBundles served;
 
-    Models(Sql sql, Outbox outbox) {
+    Models(Sql sql, ServedBundles served) {
         this.sql = sql;
-        this.outbox = outbox;
+        this.served = served;
     }
 
     /** Puts the transactions that change a model's versions, bundles, builds and tags in one order. Take it first. */
@@ -74,20 +67,24 @@ public class Models {
         List<String> known = new ArrayList<>(get(name).tags().keySet());
         known.addAll(sql.strings("SELECT version FROM model_version WHERE name = ? ORDER BY used DESC LIMIT 8", name));
         String why = versionOrTag.equals(Names.LATEST)
-                ? " A build moves that tag once all its targets reach its --accept level, and none has yet."
+                ? " A build of the default variant moves that tag once all its targets reach its --accept level, and"
+                        + " none has yet."
                 : Nearest.hint(versionOrTag, known);
         throw Failure.notFound(name + " has no version or tag '" + versionOrTag + "'." + why + " It has "
                 + String.join(", ", known) + "; ask for one as " + name + ":VERSION.");
     }
 
     /**
-     * Ties a version to its sources and weights. One with nothing but failures may be tied to others, which replaces its
-     * bundles.
+     * Ties a version to its sources and weights. One that has nothing but failures, and could never be fetched, may be
+     * tied to others, which replaces its bundles.
      */
     public void freeze(String name, String version, String contentSha256) {
         if (version.equals(Names.LATEST) || sql.exists("SELECT 1 FROM tag WHERE name = ? AND tag = ?", name, version)) {
             throw Failure.conflict(
                     "version: '" + version + "' is a tag of " + name + ". Choose another version, or use --tag.");
+        }
+        if (!served.contentOf(name, version).orElse(contentSha256).equals(contentSha256)) {
+            throw otherSources(name, version);
         }
         if (sql.exists(
                 "SELECT 1 FROM model_version WHERE name = ? AND version = ? AND content_sha256 <> ?",
@@ -97,9 +94,7 @@ public class Models {
             List<BundleEntity> bundles =
                     BundleEntity.list("name = ?1 and version = ?2 and replaced = false", name, version);
             if (!bundles.stream().allMatch(this::replaceable)) {
-                throw Failure.conflict("version: " + name + ":" + version
-                        + " exists with other sources or weights, and a version never"
-                        + " changes. Choose another --version, or leave it out to get one from the content.");
+                throw otherSources(name, version);
             }
             bundles.forEach(this::replace);
         }
@@ -108,6 +103,13 @@ public class Models {
             INSERT INTO model_version (name, version, content_sha256) VALUES (?, ?, ?)
             ON CONFLICT (name, version) DO UPDATE SET content_sha256 = excluded.content_sha256, used = now()\
             """, name, version, contentSha256);
+        sql.update("INSERT INTO version_order (name, version) VALUES (?, ?) ON CONFLICT DO NOTHING", name, version);
+    }
+
+    private static Failure otherSources(String name, String version) {
+        return Failure.conflict("version: " + name + ":" + version
+                + " exists with other sources or weights, or once did, and a version never changes. Choose another"
+                + " --version, or leave it out to get one from the content.");
     }
 
     /** Whether every build that asked for this bundle failed, was rejected or was cancelled. */
@@ -126,41 +128,15 @@ public class Models {
     }
 
     public void requireTagName(String name, String tag) {
-        if (sql.exists("SELECT 1 FROM model_version WHERE name = ? AND version = ?", name, Names.require("tag", tag))) {
+        if (isVersion(name, Names.require("tag", tag))) {
             throw Failure.conflict("tag: '" + tag + "' is a version of " + name + ". Choose another tag.");
         }
     }
 
-    /**
-     * Points a tag at a version, unless a move that was asked for later has happened already.
-     *
-     * @param buildId null when it is moved by hand
-     */
-    public boolean moveTag(String name, String tag, String version, Instant asked, @Nullable String buildId) {
-        boolean changes =
-                !sql.exists("SELECT 1 FROM tag WHERE name = ? AND tag = ? AND version = ?", name, tag, version);
-        boolean moved = sql.update("""
-            INSERT INTO tag VALUES (?, ?, ?, ?)
-            ON CONFLICT (name, tag) DO UPDATE SET version = excluded.version, asked = excluded.asked WHERE tag.asked <= excluded.asked\
-            """, name, tag, version, asked) > 0;
-        if (moved && changes) {
-            outbox.add(requireNonNullElse(buildId, name), new Event.TagMoved(name, tag, version, buildId));
-        }
-        return moved;
-    }
-
-    @Transactional
-    Model tagByHand(String name, String tag, String versionOrTag) {
-        lock(name);
-        String version = settle(name, versionOrTag);
-        requireTagName(name, tag);
-        if (BundleEntity.<BundleEntity>list("name = ?1 and version = ?2 and replaced = false", name, version).stream()
-                .noneMatch(bundle -> bundle.state.servable())) {
-            throw Failure.conflict(name + ":" + version + " has no bundle that can be served, so the tag '" + tag
-                    + "' was not moved.");
-        }
-        moveTag(name, tag, version, sql.now(), null);
-        return get(name);
+    /** A version that was served keeps its name after it is collected, or a tag could serve other sources under it. */
+    boolean isVersion(String name, String word) {
+        return sql.exists("SELECT 1 FROM model_version WHERE name = ? AND version = ?", name, word)
+                || served.contentOf(name, word).isPresent();
     }
 
     /** A pinned version is never collected. */

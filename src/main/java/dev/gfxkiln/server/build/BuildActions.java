@@ -16,7 +16,6 @@ import dev.gfxkiln.server.queue.Wakeups;
 import jakarta.inject.Singleton;
 import java.util.List;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 
 /** What people do to a build or a bundle after it is accepted. Call each outside a transaction. */
 @Singleton
@@ -26,6 +25,7 @@ public class BuildActions {
     private final Tasks tasks;
     private final Transitions transitions;
     private final Publisher publisher;
+    private final Cancellation cancellation;
     private final Wakeups wakeups;
     private final Reconciler reconciler;
     private final Audit audit;
@@ -36,6 +36,7 @@ public class BuildActions {
             Tasks tasks,
             Transitions transitions,
             Publisher publisher,
+            Cancellation cancellation,
             Wakeups wakeups,
             Reconciler reconciler,
             Audit audit) {
@@ -44,24 +45,14 @@ public class BuildActions {
         this.tasks = tasks;
         this.transitions = transitions;
         this.publisher = publisher;
+        this.cancellation = cancellation;
         this.wakeups = wakeups;
         this.reconciler = reconciler;
         this.audit = audit;
     }
 
-    /** Cancels every unfinished target, held ones too. A task that another build shares goes on. */
     public void cancel(String buildId, String actor) {
-        onBuild(buildId, actor, "build.cancel", build -> {
-            List<TargetEntity> unfinished = build.targets().stream()
-                    .filter(target -> !target.state.lost() && target.state != TargetState.PUBLISHED)
-                    .toList();
-            unfinished.forEach(target -> transitions.move(build, target, TargetState.CANCELLED));
-            BuildEntity.flush();
-            unfinished.stream()
-                    .flatMap(target -> Stream.ofNullable(target.taskId))
-                    .sorted()
-                    .forEach(tasks::cancelIfUnwanted);
-        });
+        onBuild(buildId, actor, "build.cancel", cancellation::cancel);
     }
 
     /**
@@ -71,6 +62,7 @@ public class BuildActions {
      */
     public void retry(String buildId, boolean force, String actor) {
         onBuild(buildId, actor, "build.retry", build -> {
+            cancellation.resume(build);
             for (TargetEntity target : build.targets()) {
                 if (target.state.lost() && target.state != TargetState.REVOKED) {
                     target.forced = force;

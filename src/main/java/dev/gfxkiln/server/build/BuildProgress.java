@@ -8,7 +8,6 @@ import dev.gfxkiln.diagnosis.Diagnosis;
 import dev.gfxkiln.diagnosis.Owner;
 import dev.gfxkiln.document.Json;
 import dev.gfxkiln.server.artifact.BundleEntity;
-import dev.gfxkiln.server.artifact.Models;
 import dev.gfxkiln.server.database.Notifications;
 import dev.gfxkiln.server.fleet.Capacity;
 import dev.gfxkiln.server.queue.Task;
@@ -27,13 +26,13 @@ import org.jspecify.annotations.Nullable;
 @Singleton
 class BuildProgress {
     private final Tasks tasks;
-    private final Models models;
+    private final BuildTags tags;
     private final Transitions transitions;
     private final Notifications notifications;
 
-    BuildProgress(Tasks tasks, Models models, Transitions transitions, Notifications notifications) {
+    BuildProgress(Tasks tasks, BuildTags tags, Transitions transitions, Notifications notifications) {
         this.tasks = tasks;
-        this.models = models;
+        this.tags = tags;
         this.transitions = transitions;
         this.notifications = notifications;
     }
@@ -48,9 +47,7 @@ class BuildProgress {
         boolean accepted = !lost
                 && targets.stream().allMatch(target -> target.level != null && target.level.reaches(build.accept));
         // A verdict that is on its way could still reject a target, so the tag waits for it.
-        if (accepted && !prospects.contains(Capacity.Prospect.ONLINE) && build.tag != null && !build.tagMoved) {
-            build.tagMoved = models.moveTag(build.name, build.tag, build.version, build.created, build.id);
-        }
+        tags.settle(pass, accepted && !prospects.contains(Capacity.Prospect.ONLINE));
         if (!prospects.equals(Set.of(Capacity.Prospect.NONE))) {
             transitions.move(build, BuildState.RUNNING);
         } else if (lost) {

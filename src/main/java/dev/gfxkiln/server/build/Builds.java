@@ -8,6 +8,7 @@ import dev.gfxkiln.api.CompilePlan;
 import dev.gfxkiln.api.JobResult;
 import dev.gfxkiln.api.Page;
 import dev.gfxkiln.api.SpeedChange;
+import dev.gfxkiln.api.TagOutcome;
 import dev.gfxkiln.api.Target;
 import dev.gfxkiln.api.TargetState;
 import dev.gfxkiln.document.Json;
@@ -35,11 +36,13 @@ public class Builds {
     private final Sql sql;
     private final Tasks tasks;
     private final Census census;
+    private final BuildTags tags;
 
-    Builds(Sql sql, Tasks tasks, Census census) {
+    Builds(Sql sql, Tasks tasks, Census census, BuildTags tags) {
         this.sql = sql;
         this.tasks = tasks;
         this.census = census;
+        this.tags = tags;
     }
 
     /** The build as of one moment, so that its state always agrees with its targets'. */
@@ -52,6 +55,7 @@ public class Builds {
             Capacity capacity = census.take();
             return view(
                     build,
+                    tags.outcome(id).orElse(null),
                     targets.stream()
                             .map(target -> view(target, waitingFor(capacity, target, current.get(target.taskId))))
                             .toList());
@@ -67,7 +71,7 @@ public class Builds {
                                 "name = ?2 and number < ?1 order by number desc", paging.before(), name))
                 .page(0, paging.fetch())
                 .list();
-        return paging.page(builds, build -> build.number, build -> view(build, List.of()));
+        return paging.page(builds, build -> build.number, build -> view(build, null, List.of()));
     }
 
     /** What the server read from the target's vmfb, as the JSON of {@code gfxkiln inspect}. */
@@ -88,7 +92,7 @@ public class Builds {
         return target.state == TargetState.QUEUED && waits ? capacity.whyQueued(requireNonNull(current)) : null;
     }
 
-    private static Build view(BuildEntity build, List<Target> targets) {
+    private static Build view(BuildEntity build, @Nullable TagOutcome tagOutcome, List<Target> targets) {
         return new Build(
                 build.id,
                 build.name,
@@ -98,6 +102,7 @@ public class Builds {
                 build.accept,
                 build.tag,
                 build.tagMoved,
+                tagOutcome,
                 build.parsedLabels(),
                 build.submittedBy,
                 build.created,

@@ -19,10 +19,12 @@ import dev.gfxkiln.blob.Sha256;
 import dev.gfxkiln.chip.Chip;
 import dev.gfxkiln.chip.ChipCatalog;
 import dev.gfxkiln.diagnosis.Diagnosis;
+import dev.gfxkiln.diagnosis.Owner;
 import dev.gfxkiln.document.Json;
 import dev.gfxkiln.provenance.Statements;
 import dev.gfxkiln.server.artifact.BundleEntity;
 import dev.gfxkiln.server.artifact.Mirror;
+import dev.gfxkiln.server.artifact.ServedBundles;
 import dev.gfxkiln.server.database.Notifications;
 import dev.gfxkiln.server.database.Sql;
 import dev.gfxkiln.server.event.Outbox;
@@ -57,14 +59,26 @@ class Publisher {
     private final Sql sql;
     private final Tasks tasks;
     private final Blobs blobs;
+    private final ServedBundles served;
+    private final Transitions transitions;
     private final Outbox outbox;
     private final Wakeups wakeups;
     private final Notifications notifications;
 
-    Publisher(Sql sql, Tasks tasks, Blobs blobs, Outbox outbox, Wakeups wakeups, Notifications notifications) {
+    Publisher(
+            Sql sql,
+            Tasks tasks,
+            Blobs blobs,
+            ServedBundles served,
+            Transitions transitions,
+            Outbox outbox,
+            Wakeups wakeups,
+            Notifications notifications) {
         this.sql = sql;
         this.tasks = tasks;
         this.blobs = blobs;
+        this.served = served;
+        this.transitions = transitions;
         this.outbox = outbox;
         this.wakeups = wakeups;
         this.notifications = notifications;
@@ -82,8 +96,22 @@ class Publisher {
         if (bundle.replaced || bundle.state == TargetState.REVOKED || !speaksFor(pass.build(), bundle, state, level)) {
             return;
         }
-        if (level != null && !describe(pass, bundle, targets, state, level)) {
-            return;
+        if (level != null) {
+            Manifest built = manifest(pass, bundle, targets);
+            // The text that was served stands, whatever this release would write.
+            String json = served.inSlotOf(bundle)
+                    .map(ServedBundles.Served::manifest)
+                    .orElseGet(() -> Json.pretty(built) + "\n");
+            Manifest manifest = Json.read(json, Manifest.class);
+            if (!Set.copyOf(manifest.contents()).equals(Set.copyOf(built.contents()))) {
+                failForOtherBytes(pass, bundle, targets);
+                settle(pass, bundle, targets);
+                return;
+            }
+            if (bundle.manifest == null) {
+                storeManifest(pass, bundle, targets, manifest, json);
+            }
+            storeProof(bundle, targets, manifest, state, level);
         }
         bundle.buildId = pass.build().id;
         Diagnosis diagnosis = state.lost() ? weakest.parsedDiagnosis() : null;
@@ -126,39 +154,46 @@ class Publisher {
         };
     }
 
-    /** Writes the manifest and the statements. False when these targets' bytes are not those that the bundle serves. */
-    private boolean describe(
-            Pass pass, BundleEntity bundle, List<TargetEntity> targets, TargetState state, Level level) {
-        Manifest manifest = manifest(pass, bundle, targets);
-        String json = Json.pretty(manifest) + "\n";
-        if (bundle.state.servable()) {
-            // The stored text stands, whatever this release would write.
-            Manifest served = Json.read(requireNonNull(bundle.manifest), Manifest.class);
-            if (!Set.copyOf(served.contents()).equals(Set.copyOf(manifest.contents()))) {
-                return false;
-            }
-            manifest = served;
-        } else if (!json.equals(bundle.manifest)) {
-            byte[] bytes = json.getBytes(UTF_8);
-            blobs.put(bytes, bundle.objectMetadata());
-            bundle.manifest = json;
-            bundle.manifestSha256 = Sha256.of(bytes);
-            blobs.retain(blobOwner(bundle.id), List.of(new Blob(Manifest.FILE, bundle.manifestSha256, bytes.length)));
-            bundle.provenance = Statements.provenance(
-                    manifest,
-                    bundle.manifestSha256,
-                    pass.build().id,
-                    targets.stream()
-                            .flatMap(target -> Stream.ofNullable(
-                                    tasks.get(requireNonNull(target.compileTask).longValue())
-                                            .worker()))
-                            .distinct()
-                            .toList(),
-                    targets.stream()
-                            .allMatch(target ->
-                                    target.compileResult().orElseThrow().sandboxed()),
-                    sql.now());
-        }
+    private void failForOtherBytes(Pass pass, BundleEntity bundle, List<TargetEntity> targets) {
+        Diagnosis diagnosis = Diagnosis.of(
+                "other-bytes",
+                Owner.COMPILER,
+                "The same request gave other bytes than those that " + bundle.label()
+                        + " has been served with, and a bundle's bytes never change.",
+                "Build this as another --variant or --version.");
+        targets.forEach(target -> transitions.fail(pass.build(), target, TargetState.FAILED, diagnosis, null));
+        TargetEntity.flush();
+        targets.stream()
+                .flatMap(target -> Stream.ofNullable(target.taskId))
+                .sorted()
+                .forEach(tasks::cancelIfUnwanted);
+    }
+
+    private void storeManifest(
+            Pass pass, BundleEntity bundle, List<TargetEntity> targets, Manifest manifest, String json) {
+        byte[] bytes = json.getBytes(UTF_8);
+        blobs.put(bytes, bundle.objectMetadata());
+        bundle.manifest = json;
+        bundle.manifestSha256 = Sha256.of(bytes);
+        blobs.retain(blobOwner(bundle.id), List.of(new Blob(Manifest.FILE, bundle.manifestSha256, bytes.length)));
+        bundle.provenance = Statements.provenance(
+                manifest,
+                bundle.manifestSha256,
+                pass.build().id,
+                targets.stream()
+                        .flatMap(target -> Stream.ofNullable(
+                                tasks.get(requireNonNull(target.compileTask).longValue())
+                                        .worker()))
+                        .distinct()
+                        .toList(),
+                targets.stream()
+                        .allMatch(target -> target.compileResult().orElseThrow().sandboxed()),
+                sql.now());
+        served.add(bundle);
+    }
+
+    private void storeProof(
+            BundleEntity bundle, List<TargetEntity> targets, Manifest manifest, TargetState state, Level level) {
         List<BundleProof.Entry> modules = targets.stream().map(this::proof).toList();
         String proof = Statements.validation(
                 manifest, requireNonNull(bundle.manifestSha256), new BundleProof(state, level, modules));
@@ -174,7 +209,6 @@ class Publisher {
             bundle.provedOn = systems.isEmpty() ? null : systems;
             mirror(bundle);
         }
-        return true;
     }
 
     static String blobOwner(long bundleId) {

@@ -17,6 +17,7 @@ import dev.gfxkiln.document.Json;
 import dev.gfxkiln.failure.Failure;
 import dev.gfxkiln.server.artifact.BundleEntity;
 import dev.gfxkiln.server.artifact.Models;
+import dev.gfxkiln.server.artifact.ServedBundles;
 import dev.gfxkiln.server.database.Sql;
 import dev.gfxkiln.server.profile.Planner;
 import dev.gfxkiln.server.queue.TaskKeys;
@@ -44,14 +45,23 @@ public class Submissions {
     private final Planner planner;
     private final Blobs blobs;
     private final Models models;
+    private final ServedBundles served;
     private final Transitions transitions;
     private final Wakeups wakeups;
 
-    Submissions(Sql sql, Planner planner, Blobs blobs, Models models, Transitions transitions, Wakeups wakeups) {
+    Submissions(
+            Sql sql,
+            Planner planner,
+            Blobs blobs,
+            Models models,
+            ServedBundles served,
+            Transitions transitions,
+            Wakeups wakeups) {
         this.sql = sql;
         this.planner = planner;
         this.blobs = blobs;
         this.models = models;
+        this.served = served;
         this.transitions = transitions;
         this.wakeups = wakeups;
     }
@@ -186,16 +196,8 @@ public class Submissions {
                         slot.chip(),
                         slot.toolchain())
                 .firstResultOptional();
-        if (present.isPresent()) {
-            if (present.get().recipeSha256.equals(recipe)) {
-                return present.get();
-            }
-            if (!models.replaceable(present.get())) {
-                throw Failure.conflict(
-                        present.get().label() + " exists with other flags, specs or files, and a bundle's bytes never"
-                                + " change. Build this as another --variant or --version.");
-            }
-            models.replace(present.get());
+        if (present.isPresent() && present.get().recipeSha256.equals(recipe)) {
+            return present.get();
         }
         BundleEntity bundle = new BundleEntity();
         bundle.name = build.name;
@@ -208,12 +210,20 @@ public class Submissions {
         bundle.state = TargetState.QUEUED;
         bundle.mirrored = true;
         bundle.created = build.created;
+        boolean servedAnother = served.inSlotOf(bundle)
+                .filter(earlier -> !earlier.recipeSha256().equals(recipe))
+                .isPresent();
+        if (servedAnother || !present.map(models::replaceable).orElse(true)) {
+            throw Failure.conflict(bundle.label() + " exists with other flags, specs or files, or once did, and a"
+                    + " bundle's bytes never change. Build this as another --variant or --version.");
+        }
+        present.ifPresent(models::replace);
         bundle.persistAndFlush();
         return bundle;
     }
 
     /** What a version freezes: the sources and the weights. */
-    private static String content(BuildRequest request) {
+    public static String content(BuildRequest request) {
         return TaskKeys.digest(byModule(
                 request,
                 module -> List.of(

@@ -2,6 +2,7 @@ package dev.gfxkiln.server.dashboard;
 
 import static com.microsoft.playwright.assertions.PlaywrightAssertions.assertThat;
 import static org.assertj.core.api.BDDAssertions.then;
+import static org.awaitility.Awaitility.await;
 
 import com.microsoft.playwright.Browser;
 import com.microsoft.playwright.BrowserContext;
@@ -174,9 +175,8 @@ class DashboardIT {
 
         page.locator(":popover-open").getByText("Open its build").click();
         page.onDialog(dialog -> dialog.accept());
-        button("Cancel held targets").click();
-        assertThat(page.locator("#summary")).containsText("cancelled");
-        button("Retry").click();
+        button("Cancel").click();
+        await().untilAsserted(() -> then(audit()).contains("build.cancel " + build.id()));
         assertThat(page.locator("#summary")).containsText("held");
     }
 

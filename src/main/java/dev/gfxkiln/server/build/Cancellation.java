@@ -1,0 +1,51 @@
+package dev.gfxkiln.server.build;
+
+import dev.gfxkiln.api.TargetState;
+import dev.gfxkiln.server.queue.Tasks;
+import jakarta.inject.Singleton;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Stops a build's work, and withdraws nothing that can be fetched. Use it under the model's lock. */
+@Singleton
+class Cancellation {
+    private final Tasks tasks;
+    private final Transitions transitions;
+    private final BuildTags tags;
+
+    Cancellation(Tasks tasks, Transitions transitions, BuildTags tags) {
+        this.tasks = tasks;
+        this.transitions = transitions;
+        this.tags = tags;
+    }
+
+    /** A task that another build shares goes on. */
+    void cancel(BuildEntity build) {
+        List<TargetEntity> targets = build.targets();
+        Set<Long> incomplete = targets.stream()
+                .filter(target -> !target.state.servable())
+                .map(target -> target.bundleId)
+                .collect(Collectors.toSet());
+        List<TargetEntity> unfinished = targets.stream()
+                .filter(target -> !target.state.lost() && target.state != TargetState.PUBLISHED)
+                .toList();
+        for (TargetEntity target : unfinished) {
+            if (incomplete.contains(target.bundleId)) {
+                transitions.move(build, target, TargetState.CANCELLED);
+            }
+        }
+        tags.cancel(build);
+        BuildEntity.flush();
+        unfinished.stream()
+                .flatMap(target -> Stream.ofNullable(target.taskId))
+                .sorted()
+                .forEach(tasks::cancelIfUnwanted);
+    }
+
+    /** Undoes what a cancel did to all but the cancelled targets, which start again as failed ones do. */
+    void resume(BuildEntity build) {
+        tags.retry(build);
+    }
+}
