@@ -1,7 +1,10 @@
 package dev.gfxkiln.cli;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.gfxkiln.blob.Blob;
 import dev.gfxkiln.blob.Sha256;
+import dev.gfxkiln.client.spec.SymbolicLinks;
 import dev.gfxkiln.document.Documents;
 import dev.gfxkiln.failure.Failure;
 import dev.gfxkiln.profile.Argument;
@@ -34,27 +37,46 @@ final class Attachments {
     String addProfile(Path file) throws IOException {
         String yaml = Documents.text(file, Documents.MAX_YAML_CHARACTERS);
         for (SpecFlag spec : Profile.read(yaml, file.toString()).specs()) {
-            Path found = file.resolveSibling(spec.path());
+            Path found = SymbolicLinks.resolve(
+                    requireNonNull(file.toAbsolutePath().getParent()).toRealPath(), spec.path());
             if (!Files.isRegularFile(found)) {
-                throw Failure.badInput(
-                        file + " names " + spec.path() + ", but " + found.normalize() + " does not exist.");
+                throw Failure.badInput(file + " names " + spec.path() + ", but " + found + " does not exist.");
             }
             files.put(blob(found).named(spec.attachmentName()), found);
         }
         return yaml;
     }
 
-    /** Flags that were typed: a spec that is not there is a mistake. */
+    /** Flags from a gfxkiln.yaml in the folder, whose paths no link may lead astray. */
+    List<String> addWritten(List<String> flags, Path folder) throws IOException {
+        return addFlags(flags, path -> SymbolicLinks.resolve(folder.toRealPath(), path));
+    }
+
+    /** Flags that were typed on the command line. */
     List<String> addTyped(List<String> flags, Path folder) throws IOException {
+        return addFlags(flags, folder::resolve);
+    }
+
+    @FunctionalInterface
+    private interface Locator {
+        Path locate(String path) throws IOException;
+    }
+
+    /** A spec that is not there is a mistake. */
+    private List<String> addFlags(List<String> flags, Locator locator) throws IOException {
         List<String> rewritten = new ArrayList<>();
         for (String flag : flags) {
             SpecFlag spec = SpecFlag.of(Argument.parse(flag)).orElse(null);
-            if (spec != null && !Files.isRegularFile(folder.resolve(spec.path()))) {
-                throw Failure.badInput(
-                        flag + ": the file " + folder.resolve(spec.path()).normalize()
-                                + " is missing. Correct the path, or leave the flag out.");
+            if (spec == null) {
+                rewritten.add(flag);
+                continue;
             }
-            rewritten.add(spec == null ? flag : add(spec, folder.resolve(spec.path())));
+            Path file = locator.locate(spec.path());
+            if (!Files.isRegularFile(file)) {
+                throw Failure.badInput(flag + ": the file " + file.normalize()
+                        + " is missing. Correct the path, or leave the flag out.");
+            }
+            rewritten.add(add(spec, file));
         }
         return rewritten;
     }

@@ -5,12 +5,15 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.gfxkiln.api.Names;
 import dev.gfxkiln.chip.ChipCatalog;
+import dev.gfxkiln.client.AtomicFile;
 import dev.gfxkiln.client.spec.SpecFile;
+import dev.gfxkiln.client.spec.SymbolicLinks;
 import dev.gfxkiln.failure.Failure;
 import dev.gfxkiln.iree.ModelSignature;
 import dev.gfxkiln.iree.ToolchainCache;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -66,13 +69,19 @@ final class InitCommand extends Subcommand {
                 ModelSignature.read(model, ToolchainCache.of(terminal.environment(), terminal.home()));
         Path named = requireNonNullElse(output, model.resolveSibling("gfxkiln.yaml"));
         Path spec = Files.isDirectory(named) ? named.resolve("gfxkiln.yaml") : named;
-        if (Files.exists(spec) && !force) {
+        if (Files.exists(spec, LinkOption.NOFOLLOW_LINKS) && !force) {
             throw Failure.conflict(
                     spec + " is already there. Pass --force to replace it, or -o to write another file.");
         }
         Path folder = requireNonNull(spec.getParent());
         String modelName =
                 name == null ? SpecFile.read(model.toString(), folder).spec().name() : Names.require("--name", name);
+        List<String> weights = new ArrayList<>();
+        for (Path file : weightsBeside(signature)) {
+            // Nobody named this file, so it must not be a link to something else on the machine.
+            SymbolicLinks.resolve(requireNonNull(file.getParent()), String.valueOf(file.getFileName()));
+            weights.add(SymbolicLinks.write(folder, file));
+        }
         String text = new SpecDraft(signature, dimensions)
                 .write(
                         modelName,
@@ -81,12 +90,10 @@ final class InitCommand extends Subcommand {
                                 : chips.stream()
                                         .map(chip -> chip.strip().toLowerCase(Locale.ROOT))
                                         .toList(),
-                        folder.relativize(model).toString(),
-                        weightsBeside(signature).stream()
-                                .map(file -> folder.relativize(file).toString())
-                                .toList());
-        Files.createDirectories(folder);
-        Files.writeString(spec, text);
+                        SymbolicLinks.write(folder, model),
+                        weights);
+        // This replaces a link in the spec's place, and does not write to where it leads.
+        AtomicFile.write(spec, text);
         print(terminal, Map.of("spec", spec.toString(), "name", modelName, "functions", signature.functions()), out -> {
             out.println(text);
             out.println("Wrote " + spec + ". Read it through, then pass it to `gfxkiln build`.");

@@ -6,6 +6,7 @@ import dev.gfxkiln.api.BuildRequest;
 import dev.gfxkiln.api.ModuleOverride;
 import dev.gfxkiln.api.ModuleRequest;
 import dev.gfxkiln.blob.Blob;
+import dev.gfxkiln.client.spec.SymbolicLinks;
 import dev.gfxkiln.document.Documents;
 import dev.gfxkiln.profile.FlagFile;
 import dev.gfxkiln.profile.FlagRules;
@@ -62,6 +63,9 @@ final class RequestFlags {
 
     /** @param request as the spec has it: its profile may be a file, and that and the specs in its flags are relative to {@code specFolder} */
     Prepared applyTo(BuildRequest request, Path specFolder, Terminal terminal) throws IOException {
+        if (profile == null && request.profile() != null && namesAFile(request.profile())) {
+            SymbolicLinks.resolve(specFolder, request.profile().replace('\\', '/'));
+        }
         Gathered gathered = gather(
                 profile == null ? request.profile() : profile,
                 profile == null ? specFolder : terminal.directory(),
@@ -70,13 +74,13 @@ final class RequestFlags {
         Attachments attachments = gathered.attachments();
         List<ModuleRequest> modules = new ArrayList<>();
         for (ModuleRequest module : request.modules()) {
-            List<String> moduleFlags = attachments.addTyped(module.flags(), specFolder);
+            List<String> moduleFlags = attachments.addWritten(module.flags(), specFolder);
             moduleFlags.addAll(gathered.moduleFlags().getOrDefault(module.name(), List.of()));
             List<ModuleOverride> overrides = new ArrayList<>();
             for (ModuleOverride override : module.overrides()) {
                 overrides.add(new ModuleOverride(
                         override.when(),
-                        attachments.addTyped(override.flags(), specFolder),
+                        attachments.addWritten(override.flags(), specFolder),
                         override.remove(),
                         override.tuningSpec(),
                         override.transformLibrary(),
@@ -92,7 +96,7 @@ final class RequestFlags {
                     module.checks(),
                     module.matrix()));
         }
-        List<String> requestFlags = attachments.addTyped(request.flags(), specFolder);
+        List<String> requestFlags = attachments.addWritten(request.flags(), specFolder);
         requestFlags.addAll(gathered.flags());
         return new Prepared(
                 new BuildRequest(
@@ -123,7 +127,7 @@ final class RequestFlags {
             throws IOException {
         Attachments attachments = new Attachments();
         List<String> notes = new ArrayList<>();
-        String yaml = nameOrFile != null && nameOrFile.matches("(?is).*([/\\\\].*|\\.ya?ml|\\.json)")
+        String yaml = nameOrFile != null && namesAFile(nameOrFile)
                 ? attachments.addProfile(
                         profileFolder.resolve(nameOrFile.replace('\\', '/')).normalize())
                 : null;
@@ -156,6 +160,10 @@ final class RequestFlags {
         }
         requestFlags.addAll(attachments.addTyped(flags, terminal.directory()));
         return new Gathered(yaml == null ? nameOrFile : null, yaml, moduleFlags, requestFlags, attachments, notes);
+    }
+
+    private static boolean namesAFile(String profile) {
+        return profile.matches("(?is).*([/\\\\].*|\\.ya?ml|\\.json)");
     }
 
     /** Read once, since standard input cannot be read again for the other side of a comparison. */

@@ -3,6 +3,7 @@ package dev.gfxkiln.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.gfxkiln.client.TinyModel;
 import dev.gfxkiln.client.spec.Spec;
 import dev.gfxkiln.client.spec.SpecFile;
 import dev.gfxkiln.testing.Cli;
@@ -103,6 +104,24 @@ class InitCommandTest {
         assertThat(cli().run("init", "cut.onnx", "--force").exits(2).err()).contains("is cut off");
         assertThat(cli().run("init", "absent.mlir", "--force").exits(2).err()).contains("does not exist");
         assertThat(folder.resolve("gfxkiln.yaml")).hasContent("mine");
+    }
+
+    @Test
+    void itFollowsOnlyTheLinkThatWasNamed() throws IOException {
+        TinyModel.write(folder);
+        Path in = Files.createDirectory(folder.resolve("in"));
+        Path model = Files.createSymbolicLink(in.resolve("add.mlir"), folder.resolve("add.mlir"));
+        Path weights = Files.createSymbolicLink(in.resolve("add.safetensors"), folder.resolve("bias.safetensors"));
+        Path spec = Files.createSymbolicLink(in.resolve("gfxkiln.yaml"), folder.resolve("elsewhere"));
+
+        cli().run("init", "in/add.mlir").exits(2);
+        assertThat(cli().run("init", "in/add.mlir", "--force").exits(2).err())
+                .contains(weights + " is a symbolic link");
+        Files.delete(weights);
+        cli().run("init", "in/add.mlir", "--force").exits(0);
+
+        assertThat(folder.resolve("elsewhere")).doesNotExist();
+        assertThat(spec).content().contains(model.toString());
     }
 
     private Cli cli() {

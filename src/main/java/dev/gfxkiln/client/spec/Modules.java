@@ -133,7 +133,9 @@ public final class Modules {
         if (!SpecFile.MODEL_EXTENSIONS.contains(SpecFile.extension(reference))) {
             throw Failure.badInput("'" + reference + "' is not a .mlir, .mlirbc or .onnx file.");
         }
-        return sources.nonEmpty(reference);
+        // A model that was named on the command line may be a link to anywhere, which takes an absolute path.
+        boolean namedLink = file.implied() && Files.isSymbolicLink(file.folder().resolve(reference));
+        return sources.nonEmpty(namedLink ? file.folder().resolve(reference).toString() : reference);
     }
 
     private static OnnxOptions onnx(Spec.OnnxEntry entry, List<Blob> externalData) {

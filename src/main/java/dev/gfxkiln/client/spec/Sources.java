@@ -1,5 +1,6 @@
 package dev.gfxkiln.client.spec;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.gfxkiln.blob.Blob;
@@ -11,7 +12,6 @@ import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
-import java.nio.file.FileVisitOption;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -48,9 +48,14 @@ public final class Sources {
 
     /** A path or an hf:// address, named by its last element. */
     Found find(String reference) throws IOException, InterruptedException {
-        Found found = HubFile.names(reference) ? hub.get(HubFile.parse(reference)) : local(path(reference));
+        return HubFile.names(reference)
+                ? take(hub.get(HubFile.parse(reference)), reference)
+                : local(SymbolicLinks.resolve(folder, asPath(reference)));
+    }
+
+    private Found take(Found found, String name) throws IOException {
         if (head(found.file()).startsWith(LFS_POINTER)) {
-            throw Failure.badInput(reference + " is a Git LFS pointer, not the file itself. Run `git lfs pull`.");
+            throw Failure.badInput(name + " is a Git LFS pointer, not the file itself. Run `git lfs pull`.");
         }
         uploads.put(found.blob().sha256(), found);
         return found;
@@ -73,23 +78,15 @@ public final class Sources {
         if (HubFile.names(reference)) {
             return List.of(find(reference).blob());
         }
-        Path path = path(reference);
+        Path path = SymbolicLinks.resolve(folder, asPath(reference), false);
         Path root = path.startsWith(folder) ? folder : requireNonNullElse(path.getParent(), path);
-        List<Path> files = List.of(path);
-        if (Files.isDirectory(path)) {
-            try (Stream<Path> all = Files.walk(path, FileVisitOption.FOLLOW_LINKS)) {
-                files = all.filter(Files::isRegularFile)
-                        .filter(file -> !("/" + slashed(path.relativize(file))).contains("/."))
-                        .sorted()
-                        .toList();
-            }
-            if (files.isEmpty()) {
-                throw Failure.badInput(path + " is a folder with no files.");
-            }
+        List<Path> files = Files.isDirectory(path) ? SymbolicLinks.filesIn(path) : List.of(path);
+        if (files.isEmpty()) {
+            throw Failure.badInput(path + " is a folder with no files.");
         }
         List<Blob> blobs = new ArrayList<>();
         for (Path file : files) {
-            blobs.add(find(file.toString()).blob().named(slashed(root.relativize(file))));
+            blobs.add(local(file).blob().named(slashed(root.relativize(file))));
         }
         return blobs;
     }
@@ -103,9 +100,10 @@ public final class Sources {
             String name = model.blob()
                     .named(location.replace('\\', '/').replaceFirst("^(\\./)+", ""))
                     .name();
-            blobs.add(find(reference.replace('\\', '/').replaceFirst("[^/]+$", "") + name)
-                    .blob()
-                    .named(name));
+            Found data = HubFile.names(reference)
+                    ? find(reference.replaceFirst("[^/]+$", "") + name)
+                    : local(SymbolicLinks.resolve(requireNonNull(model.file().getParent()), name, false));
+            blobs.add(data.blob().named(name));
         }
         return blobs;
     }
@@ -119,7 +117,7 @@ public final class Sources {
     }
 
     /** Specs are shared between systems, so a backslash separates folders everywhere. */
-    Path path(String reference) {
+    private static String asPath(String reference) {
         if (reference.isBlank() || reference.chars().anyMatch(Character::isISOControl)) {
             throw Failure.badInput("expected a file's path, not '" + reference.replaceAll("\\p{Cntrl}", "?") + "'.");
         }
@@ -127,7 +125,7 @@ public final class Sources {
             throw Failure.badInput(
                     "'" + reference + "' is a URL. Name a file by its path, or as hf://owner/repo/path.");
         }
-        return folder.resolve(reference.replace('\\', '/')).normalize();
+        return reference.replace('\\', '/');
     }
 
     static Path existing(Path file) throws IOException {
@@ -151,7 +149,9 @@ public final class Sources {
 
     private Found local(Path path) throws IOException {
         Path file = existing(path);
-        return new Found(file, new Blob(file.getFileName().toString(), digests.of(file), Files.size(file)));
+        return take(
+                new Found(file, new Blob(file.getFileName().toString(), digests.of(file), Files.size(file))),
+                file.toString());
     }
 
     private static String head(Path file) throws IOException {

@@ -1,6 +1,7 @@
 package dev.gfxkiln.client.spec;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -23,6 +24,8 @@ import java.util.List;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class ModulesTest {
     @TempDir
@@ -108,6 +111,105 @@ class ModulesTest {
         }
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+        in/assets/link     | ../../private/key    | files: assets           |
+        in/assets/a/link   | ../../../private     | files: assets           |
+        in/assets/link     | ../model.mlir        | files: assets           |
+        in/assets/link     | .token               | files: assets           |
+        in/assets/link     | missing              | files: assets           |
+        in/assets/link     | .                    | files: assets           |
+        in/link            | ../private           | files: link             |
+        in/link            | ../private           | files: link/key         |
+        in/link            | ../private/key       | files: assets/../link   |
+        in/link            | assets/.token        | files: link             |
+        shared/link        | ../in/assets/.token  | files: ../shared/link   |
+        shared/link        | ../private/key       | files: ../shared        |
+        in/link            | ../private/key       |                         | weights: {model: link}
+        in/link.npy        | ../private/key       |                         | checks: {function: f, inputs: link.npy}
+        in/link            | ../private/key       |                         | checks: {function: f, inputs: 4xi8=@link}
+        in/link            | ../private/key       |                         | overrides: {when: {}, tuningSpec: link}
+        in/link.mlir       | ../private/key       |                         | overrides: {when: {}, source: link.mlir}
+        """)
+    void aLinkThatLeadsOutIsRefusedByName(String link, String target, String ofModel, String ofModule)
+            throws IOException {
+        write("private/key", "IRPA");
+        write("in/model.mlir", "module {}");
+        write("in/assets/vocab.txt", "words");
+        write("in/assets/.token", "IRPA");
+        link(link, target);
+        write("in/gfxkiln.yaml", """
+            name: demo
+            %s
+            modules:
+              - name: first
+                source: model.mlir
+                %s
+            """.formatted(requireNonNullElse(ofModel, ""), requireNonNullElse(ofModule, "")));
+
+        assertThatThrownBy(() -> read("in")).hasMessageContaining(folder.resolve(link) + " is a symbolic link");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"data.bin, data.bin, ../private/key", "data/key, data, ../private"})
+    void externalDataCannotBeALinkThatLeadsOut(String location, String link, String target) throws IOException {
+        write("private/key", "secret");
+        Files.write(write("in/model.onnx", ""), field(7, field(5, external(location))));
+        Path made = link("in/" + link, target);
+
+        assertThatThrownBy(() -> read("in/model.onnx")).hasMessageContaining(made + " is a symbolic link");
+    }
+
+    @Test
+    void linksThatStayInsideAndPathsThatAreWrittenOutAreFollowed() throws Exception {
+        write("disk/big.irpa", "IRPA");
+        write("shared/LICENSE", "terms");
+        write("in/.objects/model", "module {}");
+        write("in/assets/v2/vocab.txt", "words");
+        link("in/model.mlir", ".objects/model");
+        link("in/assets/current", "v2");
+        link("in/assets/.hidden", "../../disk");
+        link("checkout", "in");
+        write("in/gfxkiln.yaml", """
+            name: demo
+            files: [assets, ../shared/LICENSE]
+            modules: {name: first, source: model.mlir, weights: {model: %s/big.irpa}}
+            """.formatted(link("mounted", "disk")));
+
+        assertThat(read("checkout").files())
+                .extracting(Blob::name)
+                .containsExactly("assets/current/vocab.txt", "assets/v2/vocab.txt", "LICENSE");
+        link("elsewhere/named.mlir", "../in/model.mlir");
+        assertThat(read("elsewhere/named.mlir").modules().get(0).source().name())
+                .isEqualTo("named.mlir");
+    }
+
+    @Test
+    void aHuggingFaceSnapshotMayLinkToItsOwnBlobsAlone() throws Exception {
+        String snapshot = "hub/models--a--b/snapshots/1f";
+        Files.write(write("hub/models--a--b/blobs/01", ""), field(7, field(5, external("model.data"))));
+        write("hub/blobs/.huggingface-shared-blobs", "1\n");
+        write("hub/blobs/ab/abcd", "tensors");
+        link("hub/models--a--b/blobs/02", "../../blobs/ab/abcd");
+        link(snapshot + "/onnx/model.onnx", "../../../blobs/01");
+        link(snapshot + "/onnx/model.data", "../../../blobs/02");
+        write(snapshot + "/gfxkiln.yaml", "{name: demo, files: onnx, modules: {name: a, source: onnx/model.onnx}}");
+
+        Modules.Content content = read(snapshot);
+
+        Blob data = new Blob("model.data", Sha256.of("tensors"), 7);
+        assertThat(content.modules().get(0).onnx().externalData()).containsExactly(data);
+        assertThat(content.files()).contains(data.named("onnx/model.data"));
+        write("hub/models--other--c/blobs/03", "another repository's");
+        write("token", "secret");
+        link("hub/models--a--b/blobs/04", "../../../token");
+        for (String target : List.of("../../../../models--other--c/blobs/03", "../../../blobs/04")) {
+            Path link = link(snapshot + "/onnx/extra", target);
+            assertThatThrownBy(() -> read(snapshot)).hasMessageContaining(link + " is a symbolic link");
+            Files.delete(link);
+        }
+    }
+
     @Test
     void anOnnxFileCutAnywhereIsRefused() throws Exception {
         byte[] whole = field(7, field(5, field(9, new byte[300])));
@@ -138,6 +240,11 @@ class ModulesTest {
     private Path write(String name, String text) throws IOException {
         Files.createDirectories(folder.resolve(name).getParent());
         return Files.writeString(folder.resolve(name), text);
+    }
+
+    private Path link(String name, String target) throws IOException {
+        Files.createDirectories(folder.resolve(name).getParent());
+        return Files.createSymbolicLink(folder.resolve(name), Path.of(target));
     }
 
     private static byte[] external(String location) throws IOException {
