@@ -2,7 +2,9 @@
 
 import json
 import os
+import time
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 
 import gfxkiln
 import numpy as np
@@ -85,6 +87,30 @@ class FetchTest(ServiceCase):
         offline = gfxkiln.fetch(self.model, chip="cpu", offline=True, token="unused")
 
         self.assertEqual((offline.modules, offline.offline), (online.modules, True))
+
+    def test_max_stale_bounds_an_offline_answer_too(self) -> None:
+        gfxkiln.fetch(self.model, chip="cpu")
+
+        for age in ("1h", 3600, timedelta(hours=1)):
+            bundle = gfxkiln.fetch(self.model, chip="cpu", offline=True, max_stale=age)
+            self.assertTrue(bundle.offline)
+        with self.assertRaisesRegex(gfxkiln.NoFitError, "not within max_stale"):
+            gfxkiln.fetch(self.model, chip="cpu", offline=True, max_stale=0)
+        for wrong in ("soon", -1, float("nan"), True):
+            with self.assertRaisesRegex(gfxkiln.BadInputError, "max_stale"):
+                gfxkiln.fetch(self.model, chip="cpu", max_stale=wrong)
+
+    def test_an_answer_that_has_no_time_is_as_old_as_its_file(self) -> None:
+        gfxkiln.fetch(self.model, chip="cpu")
+        [file] = self.folder.glob("home/cache/python/answers/*.json")
+        answer = json.loads(file.read_text())
+        del answer["received"], answer["lifted"]
+        file.write_text(json.dumps(answer))
+        os.utime(file, (0, time.time() - 7200))
+
+        gfxkiln.fetch(self.model, chip="cpu", offline=True, max_stale="3h")
+        with self.assertRaisesRegex(gfxkiln.NoFitError, "not within max_stale"):
+            gfxkiln.fetch(self.model, chip="cpu", offline=True, max_stale="1h")
 
     def test_fetches_at_once_share_one_cache(self) -> None:
         with ThreadPoolExecutor(4) as threads:

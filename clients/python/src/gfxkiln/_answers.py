@@ -1,33 +1,44 @@
-"""Asks the service for a bundle, and keeps its last answer to each request for when it cannot be reached."""
+"""Asks the service for a bundle, and keeps its last answer to each request for a caller who allows an old one."""
 
 import json
 import re
+import time
 from pathlib import Path
 from typing import Any
 
-from gfxkiln._errors import BadInputError, IntegrityError
+from gfxkiln._errors import BadInputError, IntegrityError, NoFitError, Rejected
 from gfxkiln._files import read_json, short_name, write_json
+from gfxkiln._revocations import Revocations
 from gfxkiln._service import Service
 
 
-def ask(service: Service, request: Any) -> dict[str, Any]:
+def ask(service: Service, request: Any, revocations: Revocations) -> dict[str, Any]:
     """All that is needed to check the bundle, now or with no service. None of it is believed yet."""
-    resolution = service.call("/resolve", request)
+    sent = time.time()
+    try:
+        resolution = service.call("/resolve", request)
+    except NoFitError as miss:
+        revocations.hear(miss.rejected)
+        raise
     try:
         bundle = resolution["bundle"]
+        revocations.hear(Rejected.all_in(resolution))
         if not re.fullmatch("[0-9a-f]{64}", bundle["manifestSha256"]):
             raise IntegrityError(f"{service.url} named no manifest. Tell its operator.")
         asked = request["version"]
+        manifest = service.read(f"/blobs/{bundle['manifestSha256']}").decode(
+            errors="replace"
+        )
         return {
-            "manifest": service.read(f"/blobs/{bundle['manifestSha256']}").decode(
-                errors="replace"
-            ),
+            "manifest": manifest,
             "attestations": bundle["attestations"],
             "keys": service.call("/keys"),
             "viaTag": asked not in (None, bundle["version"])
             and asked in service.call(f"/models/{request['name']}")["tags"],
             "deviceChip": resolution["deviceChip"],
             "warnings": resolution["warnings"],
+            "received": sent,
+            "lifted": revocations.lifted_before(sent, manifest),
         }
     except (KeyError, TypeError) as error:
         raise IntegrityError(
@@ -47,7 +58,10 @@ class KeptAnswer:
         write_json(self._file, **answer)
 
     def find(self) -> Any:
-        return _read(self._file)
+        answer = _read(self._file)
+        if answer and "received" not in answer:
+            answer["received"] = self._file.stat().st_mtime
+        return answer
 
     def drop(self) -> None:
         """After a miss, what this request used to get may have been revoked, so no other gets it offline either."""

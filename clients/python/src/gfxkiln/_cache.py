@@ -13,7 +13,7 @@ from typing import Any, BinaryIO
 from filelock import FileLock
 
 from gfxkiln._errors import GfxkilnError, IntegrityError, UnavailableError
-from gfxkiln._files import draft_of, short_name, write
+from gfxkiln._files import short_name, write
 from gfxkiln._service import Service
 
 _log = logging.getLogger("gfxkiln")
@@ -60,7 +60,10 @@ class BlobCache:
                     )
                 _download(blob, service, file)
                 self._remember(file, blob)
-            draft = draft_of(target)
+            # The lock covers this name, so what a killed process left under it is replaced and never piles up.
+            draft = file.with_suffix(".copy")
+            draft.unlink(missing_ok=True)
+            target.parent.mkdir(parents=True, exist_ok=True)
             try:
                 os.link(file, draft)
             except OSError:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 
 class GfxkilnError(Exception):
@@ -31,6 +32,22 @@ class Rejected:
     chip: str
     toolchain: str
     reason: str
+    state: str | None = None
+    manifest_sha256: str | None = None
+
+    @staticmethod
+    def all_in(answer: Any) -> list["Rejected"]:
+        """Those that an answer or a miss of the service lists."""
+        return [
+            Rejected(
+                one["chip"],
+                one["toolchain"],
+                one["reason"],
+                one.get("state"),
+                one.get("manifestSha256"),
+            )
+            for one in answer.get("rejected", [])
+        ]
 
 
 class NoFitError(GfxkilnError):

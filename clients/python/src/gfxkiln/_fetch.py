@@ -5,7 +5,9 @@ import json
 import logging
 import os
 import re
+import time
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -21,6 +23,7 @@ from gfxkiln._machine import (
     spelled_out,
 )
 from gfxkiln._match import LEVELS, require_match
+from gfxkiln._revocations import Revocations
 from gfxkiln._service import Service
 from gfxkiln._signatures import TrustedKeys
 from gfxkiln._trust import Locked, Trust
@@ -28,6 +31,7 @@ from gfxkiln._trust import Locked, Trust
 _log = logging.getLogger("gfxkiln")
 _NAME = r"[A-Za-z0-9][A-Za-z0-9._+-]{0,99}"
 _PARALLEL_DOWNLOADS = 4
+_UNIT_SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
 def fetch(
@@ -40,6 +44,7 @@ def fetch(
     accept: Level = "loaded",
     lock_file: str | os.PathLike[str] | None = None,
     offline: bool = False,
+    max_stale: str | float | timedelta | None = None,
     url: str | None = None,
     token: str | None = None,
     public_key: str | None = None,
@@ -49,7 +54,10 @@ def fetch(
 
     The machine is ``chip``, or a GPU tool's output in ``report``, or else what its own tools say. ``runtime`` defaults
     to the IREE in this Python, and the last four to GFXKILN_URL, GFXKILN_TOKEN, GFXKILN_PUBLIC_KEY and GFXKILN_HOME.
-    When the service cannot be reached, the last answer to the same request is used, with a warning.
+
+    The last answer to the same request is used only when asked for. ``offline`` asks no service. ``max_stale``, such as
+    ``"12h"``, a number of seconds or a timedelta, allows an answer up to that old when the service cannot be reached.
+    Neither gives a bundle that this machine has since heard is revoked.
     """
     reference = re.fullmatch(f"({_NAME})(?::({_NAME}))?", model.strip())
     if reference is None:
@@ -60,6 +68,7 @@ def fetch(
         raise BadInputError(f"accept is '{accept}', not one of {', '.join(LEVELS)}.")
     if chip is not None and report is not None:
         raise BadInputError("chip and report both name the machine's chip. Keep one.")
+    max_age = None if max_stale is None else _seconds(max_stale)
     service = _service(url, token)
     locked = (
         None
@@ -81,7 +90,26 @@ def fetch(
     trust = Trust(
         folder, service.url, locked.keys if locked else _fixed_keys(public_key)
     )
-    return _Fetch(service, trust, folder / "cache" / "python", request).run(offline)
+    return _Fetch(service, trust, folder, request).run(offline, max_age)
+
+
+def _seconds(max_stale: str | float | timedelta) -> float:
+    seconds: object = max_stale
+    if isinstance(max_stale, timedelta):
+        seconds = max_stale.total_seconds()
+    elif isinstance(max_stale, str) and (
+        parts := re.fullmatch(r"(\d{1,9}) ?([smhd]?)", max_stale.strip().lower())
+    ):
+        seconds = int(parts[1]) * _UNIT_SECONDS[parts[2]]
+    if (
+        isinstance(seconds, int | float)
+        and not isinstance(seconds, bool)
+        and seconds >= 0
+    ):
+        return seconds
+    raise BadInputError(
+        f"max_stale is {max_stale!r}, which is not a time. Write it like '90s', '30m', '2h' or '7d'."
+    )
 
 
 def _service(url: str | None, token: str | None) -> Service:
@@ -101,37 +129,60 @@ def _fixed_keys(public_key: str | None) -> TrustedKeys | None:
 
 class _Fetch:
     def __init__(
-        self, service: Service, trust: Trust, cache: Path, request: Any
+        self, service: Service, trust: Trust, home: Path, request: Any
     ) -> None:
         self._service = service
         self._trust = trust
-        self._cache = cache
+        self._cache = home / "cache" / "python"
         self._request = request
-        self._kept = KeptAnswer(cache, service.url, request)
+        self._kept = KeptAnswer(self._cache, service.url, request)
+        self._revocations = Revocations(home)
 
-    def run(self, offline: bool) -> Bundle:
+    def run(self, offline: bool, max_age: float | None) -> Bundle:
         if offline:
-            if answer := self._kept.find():
-                return self._take(answer, None)
-            raise NoFitError(
-                f"The cache has no bundle of {self._request['name']} for this request. Fetch it once online."
-            )
+            return self._take(self._cached(max_age), None)
         try:
-            answer = ask(self._service, self._request)
+            answer = ask(self._service, self._request, self._revocations)
             bundle = self._take(answer, self._service)
         except NoFitError:
             self._kept.drop()
             raise
-        except UnavailableError as error:
-            if not (answer := self._kept.find()):
-                raise
-            _log.warning(
-                "%s Using the cache: a tag may have moved since, or the bundle been revoked.",
-                error,
-            )
-            return self._take(answer, None)
+        except UnavailableError as outage:
+            return self._fall_back(outage, max_age)
         self._kept.keep(answer)
         return bundle
+
+    def _fall_back(self, outage: UnavailableError, max_age: float | None) -> Bundle:
+        if max_age is None:
+            raise UnavailableError(
+                f"{outage} An earlier answer from the cache is used only with max_stale or offline."
+            ) from outage
+        try:
+            answer = self._cached(max_age)
+        except NoFitError as miss:
+            raise UnavailableError(f"{outage} {miss}") from outage
+        bundle = self._take(answer, None)
+        _log.warning(
+            "%s This is the answer of %s from the cache: a tag may have moved since, or the bundle been revoked.",
+            outage,
+            _received(answer),
+        )
+        return bundle
+
+    def _cached(self, max_age: float | None) -> Any:
+        subject = f"{self._request['name']} for this request"
+        if not (answer := self._kept.find()):
+            cause = f"The cache has no bundle of {subject}."
+        elif state := self._revocations.since(answer):
+            cause = f"The cached bundle of {subject} has since been {state}."
+        # An answer from the future means that the clock was set back, so its age is unknown.
+        elif (
+            max_age is not None and not 0 <= time.time() - answer["received"] <= max_age
+        ):
+            cause = f"The cached bundle of {subject} is from {_received(answer)}, which is not within max_stale."
+        else:
+            return answer
+        raise NoFitError(f"{cause} Run the same fetch when the service can be reached.")
 
     def _take(self, answer: Any, service: Service | None) -> Bundle:
         text = answer["manifest"].encode()
@@ -180,6 +231,10 @@ class _Fetch:
                 self._request["runtime"] or manifest["runtime"],
             ),
         )
+
+
+def _received(answer: Any) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(answer["received"]))
 
 
 def _module(folder: Path, entry: Any) -> Module:

@@ -27,16 +27,12 @@ def short_name(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
-def draft_of(file: Path) -> Path:
-    file.parent.mkdir(parents=True, exist_ok=True)
-    return file.with_name(f".gfxkiln-{uuid.uuid4().hex[:16]}")
-
-
 def write(file: Path, content: bytes) -> None:
     """Replaces the file whole. One that is already right is left alone: Windows cannot replace a file in use."""
     if file.is_file() and file.read_bytes() == content:
         return
-    draft = draft_of(file)
+    file.parent.mkdir(parents=True, exist_ok=True)
+    draft = file.with_name(f".gfxkiln-{uuid.uuid4().hex[:16]}")
     try:
         draft.write_bytes(content)
         draft.replace(file)

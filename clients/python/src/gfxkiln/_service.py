@@ -98,14 +98,7 @@ class Service:
                 f"{self.url} answered {path} with HTTP {error.code}. Check that it is a gfxkiln server."
             )
         if kind in ("no-fit", "not-found"):
-            rejected = problem.get("rejected", [])
-            return NoFitError(
-                detail,
-                [
-                    Rejected(one["chip"], one["toolchain"], one["reason"])
-                    for one in rejected
-                ],
-            )
+            return NoFitError(detail, Rejected.all_in(problem))
         if kind == "forbidden":
             return TokenError(detail)
         return (

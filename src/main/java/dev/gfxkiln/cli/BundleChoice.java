@@ -6,8 +6,11 @@ import dev.gfxkiln.api.ApiClient;
 import dev.gfxkiln.api.Bundle;
 import dev.gfxkiln.api.TargetState;
 import dev.gfxkiln.chip.ChipCatalog;
+import dev.gfxkiln.client.fetch.Revocations;
 import dev.gfxkiln.failure.Failure;
+import java.io.IOException;
 import java.io.PrintStream;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -31,7 +34,8 @@ final class BundleChoice {
     String variant;
 
     /** Posts {@code action} to each chosen bundle that is in one of the states, and returns them as they then stand. */
-    List<Bundle> post(Terminal terminal, List<TargetState> states, String action, @Nullable Object body) {
+    List<Bundle> post(Terminal terminal, List<TargetState> states, String action, @Nullable Object body)
+            throws IOException {
         String[] halves = model.split(":", 2);
         if (halves.length < 2) {
             throw Failure.badInput("Name the version too: " + model + ":VERSION.");
@@ -39,11 +43,12 @@ final class BundleChoice {
         String wantedChip =
                 chip == null ? null : ChipCatalog.standard().parse(chip).id();
         ApiClient api = Services.connect(terminal);
-        List<Bundle> chosen = api
-                .getAll(
-                        "/bundles?name=" + ApiClient.encode(halves[0]) + "&version=" + ApiClient.encode(halves[1]),
-                        Bundle.class)
-                .stream()
+        List<Bundle> all = api.getAll(
+                "/bundles?name=" + ApiClient.encode(halves[0]) + "&version=" + ApiClient.encode(halves[1]),
+                Bundle.class);
+        Revocations revocations = new Revocations(terminal.home());
+        revocations.hear(all);
+        List<Bundle> chosen = all.stream()
                 .filter(bundle -> wantedChip == null || wantedChip.equals(bundle.chip()))
                 .filter(bundle -> toolchain == null || toolchain.equals(bundle.toolchain()))
                 .filter(bundle -> variant == null || variant.equals(bundle.variant()))
@@ -54,9 +59,13 @@ final class BundleChoice {
                     + states.stream().map(TargetState::word).collect(joining(" or ")) + ". `gfxkiln list " + halves[0]
                     + "` shows what there is.");
         }
-        return chosen.stream()
-                .map(bundle -> api.post("/bundles/" + bundle.id() + "/" + action, body, Bundle.class))
-                .toList();
+        List<Bundle> changed = new ArrayList<>();
+        for (Bundle bundle : chosen) {
+            Bundle after = api.post("/bundles/" + bundle.id() + "/" + action, body, Bundle.class);
+            revocations.hear(List.of(after));
+            changed.add(after);
+        }
+        return changed;
     }
 
     static void describe(List<Bundle> bundles, PrintStream out) {

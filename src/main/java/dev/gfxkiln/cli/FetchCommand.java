@@ -82,6 +82,12 @@ final class FetchCommand extends Subcommand {
     @Option(names = "--offline", description = "Ask no service, and take what the cache has.")
     private boolean offline;
 
+    @Option(
+            names = "--max-stale",
+            paramLabel = "TIME",
+            description = "When the service cannot be reached, take a cached answer up to this old, such as 12h or 7d.")
+    private @Nullable String maxStale;
+
     @Option(names = "--build-missing", description = "On a miss, build this version for the chip and wait.")
     private boolean buildMissing;
 
@@ -97,7 +103,8 @@ final class FetchCommand extends Subcommand {
             throw Failure.badInput("--build-missing makes a new bundle, which " + (locked ? "--locked" : "--offline")
                     + " could not take. Leave one out.");
         }
-        Duration limit = WaitOptions.duration(timeout);
+        Duration limit = WaitOptions.duration("--timeout", timeout);
+        Duration maxAge = maxStale == null ? null : WaitOptions.duration("--max-stale", maxStale);
         Path lockFile = wanted.lockFile(terminal);
         Optional<LockFile.Entry> lock = locked
                 ? Optional.of(LockFile.read(lockFile).require(lockFile, wanted.model(), wanted.variant()))
@@ -105,7 +112,7 @@ final class FetchCommand extends Subcommand {
         Optional<TrustedKeys> lockedKeys = lock.map(entry -> entry.trusted(lockFile));
         BuildProgress progress = new BuildProgress(terminal);
         BlobCache cache = new BlobCache(terminal.home(), progress::note);
-        BundleFolder folder = new BundleFolder(output, cache.digests());
+        BundleFolder folder = new BundleFolder(output, terminal.home(), progress::note);
         ResolveRequest request = request(terminal, lock);
         Connection service = Connections.of(terminal, progress::note);
         Fetcher fetcher = new Fetcher(
@@ -116,7 +123,7 @@ final class FetchCommand extends Subcommand {
 
         Fetcher.Checked bundle;
         try {
-            bundle = offline ? fromCache(fetcher, request) : fetchOrFallBack(fetcher, request);
+            bundle = offline ? fetcher.cached(request, maxAge) : fetchOrFallBack(fetcher, request, maxAge);
         } catch (Failure e) {
             if (!buildMissing || e.kind() != Failure.Kind.NO_FIT) {
                 throw withRejected(e);
@@ -124,7 +131,7 @@ final class FetchCommand extends Subcommand {
             build(terminal, service, progress, request, limit);
             bundle = fetcher.fetch(request);
         }
-        folder.write(bundle);
+        warnings.addAll(folder.write(bundle));
         report(terminal, bundle, request, offline ? "the cache" : service.api().url());
         return 0;
     }
@@ -190,29 +197,35 @@ final class FetchCommand extends Subcommand {
         }
     }
 
-    private Fetcher.Checked fetchOrFallBack(Fetcher fetcher, ResolveRequest request)
+    private Fetcher.Checked fetchOrFallBack(Fetcher fetcher, ResolveRequest request, @Nullable Duration maxAge)
             throws IOException, InterruptedException {
         try {
             return fetcher.fetch(request);
-        } catch (Failure e) {
-            if (e.kind() != Failure.Kind.UNAVAILABLE) {
-                throw e;
+        } catch (Failure outage) {
+            if (!Connection.passing(outage)) {
+                throw outage;
             }
-            Fetcher.Checked cached = fetcher.cached(request).orElseThrow(() -> e);
+            if (maxAge == null) {
+                throw new Failure(
+                        outage.kind(),
+                        outage.message() + " An earlier answer from the cache is used only with --max-stale TIME or"
+                                + " --offline.",
+                        outage);
+            }
+            Fetcher.Checked cached;
+            try {
+                cached = fetcher.cached(request, maxAge);
+            } catch (Failure miss) {
+                throw miss.kind() == Failure.Kind.NO_FIT
+                        ? new Failure(outage.kind(), outage.message() + " " + miss.message(), outage)
+                        : miss;
+            }
             offline = true;
-            warnings.add(e.message() + " This is the answer of "
+            warnings.add(outage.message() + " This is the answer of "
                     + cached.answer().received().truncatedTo(ChronoUnit.SECONDS)
                     + " from the cache: a tag may have moved since, or the bundle been revoked.");
             return cached;
         }
-    }
-
-    private static Fetcher.Checked fromCache(Fetcher fetcher, ResolveRequest request) throws IOException {
-        return fetcher.cached(request)
-                .orElseThrow(() -> new Failure(
-                        Failure.Kind.NO_FIT,
-                        "The cache has no bundle of " + request.name() + " for this request on " + request.chip()
-                                + ". Run the same fetch once without --offline."));
     }
 
     private static void build(

@@ -7,9 +7,11 @@ import dev.gfxkiln.api.Build;
 import dev.gfxkiln.api.Bundle;
 import dev.gfxkiln.api.Model;
 import dev.gfxkiln.client.Listing;
+import dev.gfxkiln.client.fetch.Revocations;
 import dev.gfxkiln.client.report.Outcome;
 import dev.gfxkiln.document.Word;
 import dev.gfxkiln.failure.Failure;
+import java.io.IOException;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
@@ -47,7 +49,7 @@ final class ListCommand extends Subcommand {
     private int limit = 50;
 
     @Override
-    int run(Terminal terminal) {
+    int run(Terminal terminal) throws IOException {
         Subject subject = Word.parse(Subject.class, what);
         if (limit < 1) {
             throw Failure.badInput("--limit must be at least 1.");
@@ -59,7 +61,7 @@ final class ListCommand extends Subcommand {
         Rows rows = switch (subject) {
             case BUILDS -> builds(api);
             case MODELS -> models(api);
-            case BUNDLES -> bundles(api);
+            case BUNDLES -> bundles(api, new Revocations(terminal.home()));
         };
         print(
                 terminal,
@@ -99,9 +101,10 @@ final class ListCommand extends Subcommand {
         return new Rows(models, table);
     }
 
-    private Rows bundles(ApiClient api) {
+    private Rows bundles(ApiClient api, Revocations revocations) throws IOException {
         List<Bundle> bundles =
                 Listing.of(api, "/bundles", Map.of("name", name, "version", version), Bundle.class, limit);
+        revocations.hear(bundles);
         TextTable table = new TextTable("BUNDLE", "MODEL", "VARIANT", "CHIP", "IREE", "STATE", "LEVEL");
         bundles.forEach(bundle -> table.row(
                 bundle.id(),

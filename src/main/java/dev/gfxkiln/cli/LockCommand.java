@@ -17,11 +17,11 @@ import dev.gfxkiln.client.Listing;
 import dev.gfxkiln.client.ModelReference;
 import dev.gfxkiln.client.fetch.Fetcher;
 import dev.gfxkiln.client.fetch.LockFile;
+import dev.gfxkiln.client.fetch.Revocations;
 import dev.gfxkiln.failure.Failure;
 import dev.gfxkiln.profile.Versions;
 import dev.gfxkiln.provenance.TrustedKeys;
 import java.io.IOException;
-import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -86,7 +86,7 @@ final class LockCommand extends Subcommand {
                 .tags()
                 .getOrDefault(asked, asked);
         List<ResolveRequest> requests = devices.isEmpty()
-                ? everyBundle(service.api(), terminal.err(), model.name(), version, accept)
+                ? everyBundle(service.api(), terminal, model.name(), version, accept)
                 : devices.stream()
                         .map(chip -> request(version, chip, List.of()))
                         .toList();
@@ -113,11 +113,13 @@ final class LockCommand extends Subcommand {
     }
 
     private List<ResolveRequest> everyBundle(
-            ApiClient api, PrintStream err, String name, String version, Level accept) {
+            ApiClient api, Terminal terminal, String name, String version, Level accept) throws IOException {
         List<ResolveRequest> requests = new ArrayList<>();
         List<Resolution.Rejected> rejected = new ArrayList<>();
-        for (Bundle bundle : Listing.of(
-                api, "/bundles", Map.of("name", name, "version", version), Bundle.class, Integer.MAX_VALUE)) {
+        List<Bundle> bundles =
+                Listing.of(api, "/bundles", Map.of("name", name, "version", version), Bundle.class, Integer.MAX_VALUE);
+        new Revocations(terminal.home()).hear(bundles);
+        for (Bundle bundle : bundles) {
             if (!bundle.variant().equals(wanted.variant())
                     || (runtime != null && Versions.compare(runtime, bundle.toolchain()) != 0)) {
                 continue;
@@ -128,12 +130,12 @@ final class LockCommand extends Subcommand {
                     && bundle.level().reaches(accept)) {
                 requests.add(request(version, bundle.chip(), List.of(bundle.manifestSha256())));
             } else {
-                rejected.add(Resolution.Rejected.of(
-                        bundle, bundle.state().word() + ", and not served at " + accept.word()));
+                rejected.add(
+                        Resolution.Rejected.of(bundle, bundle.state().word() + ", and not served at " + accept.word()));
             }
         }
-        rejected.forEach(bundle -> err.println(
-                "Left out " + bundle.chip() + ", IREE " + bundle.toolchain() + ": " + bundle.reason() + "."));
+        rejected.forEach(bundle -> terminal.err()
+                .println("Left out " + bundle.chip() + ", IREE " + bundle.toolchain() + ": " + bundle.reason() + "."));
         if (requests.isEmpty()) {
             throw new Failure(
                             Failure.Kind.NO_FIT,

@@ -2,6 +2,7 @@ package dev.gfxkiln.cli;
 
 import dev.gfxkiln.api.Bundle;
 import dev.gfxkiln.api.TargetState;
+import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import picocli.CommandLine.Command;
@@ -17,7 +18,7 @@ final class RevalidateCommand extends Subcommand {
     BundleChoice bundles = new BundleChoice();
 
     @Override
-    int run(Terminal terminal) {
+    int run(Terminal terminal) throws IOException {
         List<Bundle> queued = bundles.post(terminal, List.of(TargetState.PUBLISHED), "revalidate", null);
         print(terminal, Map.of("bundles", queued), out -> {
             out.println("Queued for validation:");

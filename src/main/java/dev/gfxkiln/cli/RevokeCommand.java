@@ -3,6 +3,7 @@ package dev.gfxkiln.cli;
 import dev.gfxkiln.api.Bundle;
 import dev.gfxkiln.api.TargetState;
 import dev.gfxkiln.failure.Failure;
+import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -30,7 +31,7 @@ final class RevokeCommand extends Subcommand {
     boolean lift;
 
     @Override
-    int run(Terminal terminal) {
+    int run(Terminal terminal) throws IOException {
         if (lift == (reason != null)) {
             throw Failure.badInput("Give either --reason, to revoke, or --lift.");
         }

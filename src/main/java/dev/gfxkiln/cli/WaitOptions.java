@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.gfxkiln.api.Build;
 import dev.gfxkiln.client.BuildWatch;
 import dev.gfxkiln.client.Connection;
+import dev.gfxkiln.client.fetch.Revocations;
 import dev.gfxkiln.client.report.JunitReport;
 import dev.gfxkiln.client.report.MarkdownReport;
 import dev.gfxkiln.client.report.Outcome;
@@ -23,7 +24,7 @@ import picocli.CommandLine.Option;
 
 /** How long a command waits for a build, and the reports that it leaves. */
 final class WaitOptions {
-    private static final Pattern DURATION = Pattern.compile("(?i)(\\d{1,9}) ?([smh]?)");
+    private static final Pattern DURATION = Pattern.compile("(?i)(\\d{1,9}) ?([smhd]?)");
 
     @Option(
             names = "--timeout",
@@ -39,7 +40,7 @@ final class WaitOptions {
 
     /** Also refuses a report that could not be written, before any time is spent. */
     Duration check() throws IOException {
-        Duration limit = duration(timeout);
+        Duration limit = duration("--timeout", timeout);
         for (Path report : Stream.of(junit, markdown).filter(Objects::nonNull).toList()) {
             Path folder = Files.createDirectories(requireNonNullElse(report.getParent(), report));
             if (Files.isDirectory(report) || !Files.isWritable(Files.exists(report) ? report : folder)) {
@@ -49,12 +50,13 @@ final class WaitOptions {
         return limit;
     }
 
-    static Duration duration(String text) {
+    static Duration duration(String option, String text) {
         Matcher parts = DURATION.matcher(text.strip());
         if (!parts.matches()) {
-            throw Failure.badInput("--timeout: '" + text + "' is not a time. Write it like 90s, 30m or 2h.");
+            throw Failure.badInput(option + ": '" + text + "' is not a time. Write it like 90s, 30m, 2h or 7d.");
         }
-        return Duration.parse("PT" + parts.group(1) + (parts.group(2).isEmpty() ? "S" : parts.group(2)));
+        String unit = parts.group(2).isEmpty() ? "S" : parts.group(2);
+        return Duration.parse((unit.equalsIgnoreCase("D") ? "P" : "PT") + parts.group(1) + unit);
     }
 
     /** Follows the build for up to {@code limit}, prints its result and returns the exit code. */
@@ -73,6 +75,7 @@ final class WaitOptions {
         } finally {
             progress.erase();
         }
+        new Revocations(terminal.home()).hear(build, service.api());
         if (junit != null) {
             Files.writeString(junit, JunitReport.of(build));
         }

@@ -77,6 +77,8 @@ public final class BlobCache {
     /** Keeps bytes whose digest was not known beforehand. */
     public Blob add(String name, InputStream in) throws IOException {
         Path draft = AtomicFile.draftOf(folder.resolve("new"));
+        // A process that is asked to stop never reaches the finally block.
+        draft.toFile().deleteOnExit();
         try {
             Files.copy(in, draft);
             Blob blob = Blob.of(draft).named(name);

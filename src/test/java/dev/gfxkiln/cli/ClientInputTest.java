@@ -11,6 +11,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What can be known to be wrong without a service is refused before one is started. */
 class ClientInputTest {
@@ -88,6 +89,7 @@ class ClientInputTest {
         2 | build model.mlir --chip cpu --tag a --no-tag     | contradict
         2 | build model.mlir --chip cpu --version ../1       | --version
         2 | build model.mlir --chip cpu --junit .            | cannot be written
+        2 | fetch demo --chip cpu --max-stale old -o out     | --max-stale: 'old'
         2 | fetch a:b:c --chip cpu -o out                    | NAME:VERSION
         2 | fetch demo --chip cpu -o model.mlir              | is a file
         2 | fetch demo --chip cpu --report x -o out          | Keep one
@@ -114,6 +116,20 @@ class ClientInputTest {
         Files.writeString(folder.resolve("gfxkiln.lock"), lock);
 
         assertThat(refused(2, "fetch demo --chip cpu --locked -o out")).contains("gfxkiln.lock", message);
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {"profile: link.yaml", "profile: own.yaml", "flags: --iree-codegen-tuning-spec-path=link.mlir"})
+    void aProfileOrAFlagCannotFollowALinkOut(String line) throws IOException {
+        Path in = Files.createDirectory(folder.resolve("in"));
+        Files.writeString(in.resolve("model.mlir"), "module {}");
+        Files.writeString(in.resolve("own.yaml"), "{formatVersion: 1, layers: [{when: {}, tuningSpec: link.mlir}]}");
+        Files.writeString(in.resolve("gfxkiln.yaml"), "name: demo\nmodules: {name: a, source: model.mlir}\n" + line);
+        Files.createSymbolicLink(in.resolve("link.yaml"), folder.resolve("model.mlir"));
+        Files.createSymbolicLink(in.resolve("link.mlir"), folder.resolve("model.mlir"));
+
+        assertThat(refused(2, "build in --chip cpu")).containsPattern("link\\.\\w+ is a symbolic link");
     }
 
     private String refused(int exit, String command) {

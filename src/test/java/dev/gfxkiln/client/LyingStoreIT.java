@@ -226,19 +226,79 @@ class LyingStoreIT {
 
     @ParameterizedTest
     @EnumSource(Client.class)
-    void theCacheServesWithNoServiceUnlessItIsDamaged(Client client) throws IOException {
+    void theCacheServesWithNoServiceOnlyWhenAskedAndUndamaged(Client client) throws IOException {
         fetch(client, "cpu", TinyModel.RUNTIME).exits(0);
+        fetchStale(client, name + ":1", "cpu", "0s").exits(0);
         proxy.reply(".*", reply -> Reply.badGateway());
-        assertThat(fetch(client, "cpu", TinyModel.RUNTIME).exits(0).err()).contains("a tag may have moved since");
+        int unavailable = client == Client.PYTHON ? 1 : 4;
+        assertThat(fetch(client, "cpu", TinyModel.RUNTIME).exits(unavailable).err())
+                .contains("HTTP 502", "is used only with");
+        assertThat(fetchStale(client, name + ":1", "cpu", "0s")
+                        .exits(unavailable)
+                        .err())
+                .contains("HTTP 502", "is not within");
+        assertThat(fetchStale(client, name + ":1", "cpu", "1d").exits(0).err()).contains("a tag may have moved since");
 
         Path cached = folder.resolve(client == Client.PYTHON ? "home/cache/python" : "home/cache")
                 .resolve(large.substring(1));
         Files.write(cached, new byte[(int) Files.size(cached)]);
-        assertThat(fetch(client, "cpu", TinyModel.RUNTIME).exit()).isNotZero();
+        assertThat(fetchStale(client, name + ":1", "cpu", "1d")
+                        .exits(unavailable)
+                        .err())
+                .contains("no intact copy");
 
         proxy.beHonest();
         fetch(client, "cpu", TinyModel.RUNTIME).exits(0);
         assertThat("/blobs/" + Sha256.of(cached)).isEqualTo(large);
+    }
+
+    /** Each way to hear of it is another request than the one that was cached, and most are not about its chip. */
+    @Test
+    void aRevocationThatEitherClientHeardHoldsForBothUntilItIsServedAgain() throws IOException {
+        String own = TinyModel.write(folder);
+        Cli operator = Service.shared().cli().in(folder);
+        String build = operator.run(
+                        "build", "--version", "1", "--chip", "gfx1100,gfx942", "--accept", "inspected", "--json")
+                .exits(0)
+                .json()
+                .get("id")
+                .asText();
+        String[] revoke = {"revoke", own + ":1", "--chip", "gfx1100", "--reason", "zeros"};
+        List<Runnable> hearings = List.of(
+                () -> fetchStale(Client.COMMAND_LINE, own + ":1", "gfx1100", "1d")
+                        .exits(3),
+                () -> fetchStale(Client.COMMAND_LINE, own + ":1", "gfx942", "1d")
+                        .exits(0),
+                () -> fetchStale(Client.PYTHON, own + ":1", "gfx1100", "1d").exits(1),
+                () -> fetchStale(Client.PYTHON, own + ":1", "gfx942", "1d").exits(0),
+                () -> cli().run("lock", own, "--accept", "inspected").exits(0),
+                () -> cli().run("list", "bundles", "--name", own).exits(0),
+                () -> cli().run("status", build),
+                () -> {
+                    operator.run("revoke", own + ":1", "--lift").exits(0);
+                    cli().run(revoke).exits(0);
+                });
+
+        for (Runnable hearing : hearings) {
+            Stream.of(Client.values())
+                    .forEach(client -> fetchStale(client, own, "gfx1100", "1d").exits(0));
+            operator.run(revoke).exits(0);
+            proxy.reply(".*", reply -> Reply.badGateway());
+            Stream.of(Client.values())
+                    .forEach(client -> fetchStale(client, own, "gfx1100", "1d").exits(0));
+
+            proxy.beHonest();
+            hearing.run();
+
+            proxy.reply(".*", reply -> Reply.badGateway());
+            for (Client client : Client.values()) {
+                assertThat(fetchStale(client, own, "gfx1100", "1d").err())
+                        .as("%s after hearing %d", client, hearings.indexOf(hearing))
+                        .contains("has since been revoked");
+            }
+            proxy.beHonest();
+            operator.run("revoke", own + ":1", "--lift").exits(0);
+        }
     }
 
     @Test
@@ -320,6 +380,18 @@ class LyingStoreIT {
                         name + ":1",
                         chip,
                         runtime);
+    }
+
+    private Cli.Result fetchStale(Client client, String model, String chip, String age) {
+        return client == Client.COMMAND_LINE
+                ? cli().run("fetch %s --chip %s --max-stale %s --runtime %s --accept inspected -o out"
+                        .formatted(model, chip, age, TinyModel.RUNTIME)
+                        .split(" "))
+                : Python.run(cli(), """
+                    import gfxkiln, sys
+                    model, chip, age, runtime = sys.argv[1:]
+                    gfxkiln.fetch(model, chip=chip, max_stale=age, runtime=runtime, accept="inspected")
+                    """, model, chip, age, TinyModel.RUNTIME);
     }
 
     private static String payload(JsonNode envelope) {

@@ -4,6 +4,7 @@ import dev.gfxkiln.api.Envelope;
 import dev.gfxkiln.api.VerificationKey;
 import java.time.Instant;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A bundle as the service described it, which is all that is needed to check it again with no service.
@@ -11,6 +12,7 @@ import java.util.List;
  * @param manifest the manifest's exact text
  * @param viaTag the version was asked for by a tag, which the service confirmed
  * @param keys those that the service offered
+ * @param lifted when this machine had last heard that the bundle was revoked, if it was served again after that
  */
 public record Answer(
         int formatVersion,
@@ -19,4 +21,5 @@ public record Answer(
         List<VerificationKey> keys,
         boolean viaTag,
         List<String> warnings,
-        Instant received) {}
+        Instant received,
+        @Nullable Long lifted) {}

@@ -18,7 +18,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The last answer to each request, kept for when the service cannot be reached. */
+/** The last answer to each request, kept for a caller who allows an old one. */
 final class Answers {
     private final Path folder;
 

@@ -15,6 +15,7 @@ import dev.gfxkiln.client.Connection;
 import dev.gfxkiln.client.FetchedBundle;
 import dev.gfxkiln.client.KeyPins;
 import dev.gfxkiln.client.Parallel;
+import dev.gfxkiln.document.Json;
 import dev.gfxkiln.failure.Failure;
 import dev.gfxkiln.provenance.Attested;
 import dev.gfxkiln.provenance.TrustedKeys;
@@ -23,6 +24,7 @@ import java.io.InputStream;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -30,6 +32,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** Asks a service for a bundle, believes only what is signed, and brings the files into the cache. */
 public final class Fetcher {
@@ -38,6 +41,7 @@ public final class Fetcher {
     private final Connection service;
     private final BlobCache cache;
     private final Answers answers;
+    private final Revocations revocations;
     private final Trust trust;
 
     /**
@@ -54,6 +58,7 @@ public final class Fetcher {
         this.service = service;
         this.cache = cache;
         this.answers = new Answers(home, service.name());
+        this.revocations = new Revocations(home);
         this.trust = trust;
     }
 
@@ -70,35 +75,55 @@ public final class Fetcher {
         return new Checked(checked.answer(), checked.attested(), checked.keys(), files);
     }
 
-    /** The last answer to this request, checked again; empty unless the cache still has all of its files. */
-    public Optional<Checked> cached(ResolveRequest request) throws IOException {
-        Optional<Answer> answer = answers.find(request);
-        if (answer.isEmpty()) {
-            return Optional.empty();
+    /**
+     * The last answer to this request, checked again. It is a miss if the answer is too old, if its bundle has since
+     * been heard to be revoked, or if the cache has lost one of its files.
+     *
+     * @param maxAge null for any age
+     */
+    public Checked cached(ResolveRequest request, @Nullable Duration maxAge) throws IOException {
+        String subject = request.name() + " for this request on " + request.chip();
+        Answer answer = answers.find(request).orElseThrow(() -> miss("The cache has no bundle of " + subject + "."));
+        Optional<Revocations.Revocation> revocation = revocations.since(answer);
+        if (revocation.isPresent()) {
+            throw miss("The cached bundle of " + subject + " has since been "
+                    + revocation.get().state().word() + ".");
         }
-        Checked checked = check(request, answer.get(), false);
+        Duration age = Duration.between(answer.received(), Instant.now());
+        // An answer from the future means that the clock was set back, so its age is unknown.
+        if (maxAge != null && (age.isNegative() || age.compareTo(maxAge) > 0)) {
+            throw miss("The cached bundle of " + subject + " is from "
+                    + answer.received().truncatedTo(ChronoUnit.SECONDS) + ", which is not within --max-stale.");
+        }
+        Checked checked = check(request, answer, false);
         Map<Blob, Path> files = new HashMap<>();
         for (Blob blob : checked.attested().files()) {
-            Optional<Path> file = cache.find(blob);
-            if (file.isEmpty()) {
-                return Optional.empty();
-            }
-            files.put(blob, file.get());
+            files.put(
+                    blob,
+                    cache.find(blob).orElseThrow(() -> miss("The cache has no intact copy of " + blob.name() + ".")));
         }
-        return Optional.of(new Checked(checked.answer(), checked.attested(), checked.keys(), files));
+        return new Checked(checked.answer(), checked.attested(), checked.keys(), files);
+    }
+
+    private static Failure miss(String cause) {
+        return new Failure(Failure.Kind.NO_FIT, cause + " Run the same fetch when the service can be reached.");
     }
 
     /** Finds and checks the bundle, and downloads only its manifest. */
     public Checked resolve(ResolveRequest request) throws IOException {
+        Instant sent = Instant.now();
         Resolution resolution;
         try {
             resolution = api().post("/resolve", request, Resolution.class);
         } catch (Failure e) {
             if (e.kind() == Failure.Kind.NO_FIT || e.kind() == Failure.Kind.NOT_FOUND) {
+                revocations.hearRejected(Json.readList(
+                        Json.write(e.details().getOrDefault("rejected", List.of())), Resolution.Rejected.class));
                 answers.drop(request);
             }
             throw e;
         }
+        revocations.hearRejected(resolution.rejected());
         Bundle bundle = resolution.bundle();
         String asked = request.version();
         boolean viaTag = asked != null
@@ -106,16 +131,18 @@ public final class Fetcher {
                 && api().get("/models/" + ApiClient.encode(request.name()), Model.class)
                         .tags()
                         .containsKey(asked);
+        String manifest = manifest(bundle);
         return check(
                 request,
                 new Answer(
                         1,
-                        manifest(bundle),
+                        manifest,
                         bundle.attestations(),
                         api().getList("/keys", VerificationKey.class),
                         viaTag,
                         resolution.warnings(),
-                        Instant.now()),
+                        sent,
+                        revocations.liftedBefore(sent, Sha256.of(manifest))),
                 true);
     }
 
