@@ -8,12 +8,9 @@ import dev.gfxkiln.api.Role;
 import dev.gfxkiln.failure.Failure;
 import dev.gfxkiln.server.auth.Caller;
 import dev.gfxkiln.server.auth.Requires;
-import dev.gfxkiln.server.database.Notifications;
 import dev.gfxkiln.server.http.Paging;
 import io.smallrye.common.annotation.Blocking;
-import io.smallrye.mutiny.Multi;
-import io.smallrye.mutiny.Uni;
-import io.smallrye.mutiny.infrastructure.Infrastructure;
+import io.vertx.ext.web.RoutingContext;
 import jakarta.ws.rs.Consumes;
 import jakarta.ws.rs.DefaultValue;
 import jakarta.ws.rs.GET;
@@ -22,26 +19,23 @@ import jakarta.ws.rs.Path;
 import jakarta.ws.rs.PathParam;
 import jakarta.ws.rs.Produces;
 import jakarta.ws.rs.QueryParam;
+import jakarta.ws.rs.core.Context;
 import jakarta.ws.rs.core.MediaType;
-import java.time.Duration;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.Supplier;
+import java.util.concurrent.CompletionStage;
 import org.eclipse.microprofile.openapi.annotations.Operation;
-import org.jboss.resteasy.reactive.RestStreamElementType;
+import org.eclipse.microprofile.openapi.annotations.responses.APIResponseSchema;
 import org.jspecify.annotations.Nullable;
 
 @Path("/api/v1")
 @Requires(Role.BUILD)
 public class BuildResource {
-    private static final Duration KEEP_ALIVE = Duration.ofSeconds(10);
 
     private final Submissions submissions;
     private final MissingBuilds missingBuilds;
     private final Reconciler reconciler;
     private final Builds builds;
     private final BuildActions actions;
-    private final Notifications notifications;
+    private final BuildWatchers watchers;
     private final Caller caller;
 
     BuildResource(
@@ -50,14 +44,14 @@ public class BuildResource {
             Reconciler reconciler,
             Builds builds,
             BuildActions actions,
-            Notifications notifications,
+            BuildWatchers watchers,
             Caller caller) {
         this.submissions = submissions;
         this.missingBuilds = missingBuilds;
         this.reconciler = reconciler;
         this.builds = builds;
         this.actions = actions;
-        this.notifications = notifications;
+        this.watchers = watchers;
         this.caller = caller;
     }
 
@@ -106,24 +100,10 @@ public class BuildResource {
     @Requires(Role.READ)
     @Blocking
     @Produces(MediaType.SERVER_SENT_EVENTS)
-    @RestStreamElementType(MediaType.APPLICATION_JSON)
+    @APIResponseSchema(Build.class)
     @Operation(summary = "Watch a build: it is sent whole at once, at each change, and every ten seconds")
-    public Multi<Build> watch(@PathParam("id") String id) {
-        AtomicReference<CompletableFuture<Boolean>> changed = new AtomicReference<>();
-        Supplier<Build> look = () -> {
-            changed.set(notifications.next(BuildEntity.topic(id), KEEP_ALIVE));
-            return builds.get(id);
-        };
-        // The first look is taken here, so that an unknown id is a 404 and not a broken stream.
-        Multi<Build> first = Multi.createFrom().item(look.get());
-        Multi<Build> later = Multi.createBy()
-                .repeating()
-                .uni(() -> Uni.createFrom()
-                        .completionStage(changed.get())
-                        .emitOn(Infrastructure.getDefaultWorkerPool())
-                        .map(ignored -> look.get()))
-                .indefinitely();
-        return Multi.createBy().concatenating().streams(first, later);
+    public CompletionStage<Void> watch(@PathParam("id") String id, @Context RoutingContext exchange) {
+        return watchers.watch(id, caller.name(), exchange);
     }
 
     @POST

@@ -38,6 +38,14 @@ public class Sql {
         return QuarkusTransaction.joiningExisting().call(work::get);
     }
 
+    /** Runs work that only reads in a transaction of its own, which sees the database as of one moment. */
+    public <T> T snapshot(Supplier<T> work) {
+        return QuarkusTransaction.requiringNew().call(() -> {
+            update("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ");
+            return work.get();
+        });
+    }
+
     public void inTransaction(Runnable work) {
         QuarkusTransaction.joiningExisting().run(work);
     }

@@ -4,6 +4,9 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.gfxkiln.api.Page;
 import dev.gfxkiln.failure.Failure;
+import dev.gfxkiln.server.database.DatabaseSockets;
+import dev.gfxkiln.server.limit.HeapBudget;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -11,6 +14,9 @@ import org.jspecify.annotations.Nullable;
 /** Cursor paging over an ordered key. Read {@link #fetch} rows, and the extra one tells whether a page follows. */
 public record Paging(@Nullable String cursor, int limit) {
     public static final int MAX_LIMIT = 500;
+
+    /** Below what makes a request large, with room for the item that ends the page. */
+    private static final int MAX_BYTES = HeapBudget.LARGE_BYTES / 2;
 
     public Paging {
         if (limit < 1 || limit > MAX_LIMIT) {
@@ -38,9 +44,20 @@ public record Paging(@Nullable String cursor, int limit) {
         return limit + 1;
     }
 
+    /**
+     * The page ends early once {@code view} has read a lot from the database. So where an item can be large, let the
+     * rows be its key alone, and read the rest in {@code view}.
+     */
     public <R, T> Page<T> page(List<R> rows, Function<R, Object> key, Function<R, T> view) {
+        long start = DatabaseSockets.receivedByThread();
+        List<T> items = new ArrayList<>();
+        while (items.size() < Math.min(limit, rows.size()) && DatabaseSockets.receivedByThread() - start < MAX_BYTES) {
+            items.add(view.apply(rows.get(items.size())));
+        }
         return new Page<>(
-                rows.stream().limit(limit).map(view).toList(),
-                rows.size() > limit ? key.apply(rows.get(limit - 1)).toString() : null);
+                List.copyOf(items),
+                rows.size() > items.size()
+                        ? key.apply(rows.get(items.size() - 1)).toString()
+                        : null);
     }
 }

@@ -2,11 +2,16 @@ package dev.gfxkiln.server.http;
 
 import dev.gfxkiln.api.Problem;
 import dev.gfxkiln.document.Json;
+import dev.gfxkiln.document.Texts;
 import dev.gfxkiln.failure.Failure;
+import dev.gfxkiln.server.limit.HeapBudget;
+import io.vertx.core.http.HttpServerResponse;
+import io.vertx.ext.web.RoutingContext;
 import jakarta.ws.rs.WebApplicationException;
 import jakarta.ws.rs.core.Response;
 import java.sql.SQLException;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
 import org.jboss.logging.Logger;
 import org.jboss.resteasy.reactive.server.ServerExceptionMapper;
@@ -15,8 +20,16 @@ import org.jboss.resteasy.reactive.server.ServerExceptionMapper;
 public class Problems {
     private static final Logger LOG = Logger.getLogger(Problems.class);
 
+    /** A message may repeat what was sent, and that may be megabytes. */
+    private static final int MAX_DETAIL = 32_000;
+
     @ServerExceptionMapper
-    public Response failure(Failure failure) {
+    public Response refusal(Failure failure, RoutingContext exchange) {
+        cutIfBegun(exchange.response(), failure);
+        return failure(failure);
+    }
+
+    private static Response failure(Failure failure) {
         return respond(failure, failure.kind().httpStatus());
     }
 
@@ -34,8 +47,24 @@ public class Problems {
                 status);
     }
 
+    /** The status has left already, so only a cut connection can tell the caller that the answer is not whole. */
+    private static boolean cutIfBegun(HttpServerResponse answer, Exception cause) {
+        if (answer.headWritten() && !answer.closed()) {
+            LOG.warnf("An answer broke off: %s. The client may ask again.", cause.getMessage());
+            answer.reset();
+        }
+        return answer.headWritten();
+    }
+
     @ServerExceptionMapper
-    public Response other(Exception e) {
+    public Response other(Exception e, RoutingContext exchange) {
+        if (cutIfBegun(exchange.response(), e)) {
+            return Response.serverError().build();
+        }
+        Optional<Failure> overBudget = HeapBudget.current().flatMap(HeapBudget.Share::refusal);
+        if (overBudget.isPresent()) {
+            return failure(overBudget.get());
+        }
         for (Throwable cause = e; cause != null; cause = cause.getCause()) {
             if (cause instanceof Failure failure) {
                 return failure(failure);
@@ -67,6 +96,7 @@ public class Problems {
     private static Response respond(Failure failure, int status) {
         Map<String, Object> problem = Problem.of(failure);
         problem.put("status", status);
+        problem.put("detail", Texts.shortened(failure.message(), MAX_DETAIL));
         Response.ResponseBuilder response =
                 Response.status(status).type(Problem.MEDIA_TYPE).entity(Json.bytes(problem));
         if (status == 401) {

@@ -1,6 +1,7 @@
 package dev.gfxkiln.server.storage;
 
 import dev.gfxkiln.failure.Failure;
+import dev.gfxkiln.server.limit.WatchedSockets;
 import io.minio.BucketExistsArgs;
 import io.minio.Checksum;
 import io.minio.GetObjectArgs;
@@ -26,6 +27,7 @@ import java.io.RandomAccessFile;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -33,24 +35,34 @@ import java.util.Optional;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Function;
+import java.util.function.BiFunction;
+import okhttp3.ConnectionPool;
+import okhttp3.Dispatcher;
 import okhttp3.MediaType;
+import okhttp3.OkHttpClient;
 import org.eclipse.microprofile.config.Config;
 
 /** One S3 bucket. An object appears whole or not at all. A store that does not answer is a failure of kind UNAVAILABLE. */
 @Singleton
 public class ObjectStore {
+    /** Up to this size a file passes through the heap. */
+    private static final long SMALL_BYTES = 64 << 10;
+
     private static final long MIN_PART_BYTES = 8 << 20;
     private static final long MAX_PARTS = 9000;
 
     /** S3 takes 5 GB in one request. */
     private static final long MAX_WHOLE_BYTES = 4L << 30;
 
-    /** Each upload from a stream holds one part in the heap. */
-    private final Semaphore uploads = new Semaphore(4, true);
+    /** Each upload in parts holds one of them in the heap. */
+    private final Semaphore uploadsInParts = new Semaphore(2, true);
 
+    private final WatchedSockets sockets = new WatchedSockets("The object store", bytes -> {});
     private final MinioClient client;
+    private final MinioClient parts;
     private final MinioAsyncClient wholeFiles;
+    private final MinioClient probe;
+    private final Duration hang;
     private final Optional<MinioClient> presigner;
     private final String bucket;
     private volatile boolean bucketSeen;
@@ -61,22 +73,65 @@ public class ObjectStore {
                 config.getOptionalValue("gfxkiln.s3-region", String.class).orElse("us-east-1");
         String user = config.getValue("gfxkiln.s3-access-key", String.class);
         String secret = config.getValue("gfxkiln.s3-secret-key", String.class);
-        Function<String, MinioClient> connect = url -> MinioClient.builder()
+        hang = Duration.ofSeconds(config.getOptionalValue(WatchedSockets.HANG_SECONDS, Integer.class)
+                .orElse(WatchedSockets.DEFAULT_HANG_SECONDS));
+        BiFunction<String, OkHttpClient, MinioClient> connect = (url, http) -> MinioClient.builder()
                 .endpoint(url)
                 .region(region)
                 .credentials(user, secret)
+                .httpClient(http)
                 .build();
-        client = connect.apply(endpoint);
-        client.setTimeout(5_000, 120_000, 300_000);
+        OkHttpClient plain = Http.newDefaultClient();
+        // The timeouts are on silence, never on a whole transfer. They end a call that hangs while the store answers
+        // others. The store may take minutes to put a large object on its disks before it answers.
+        OkHttpClient quick = watched(plain, hang.multipliedBy(3));
+        OkHttpClient patient = watched(plain, hang.multipliedBy(30));
+        client = connect.apply(endpoint, quick);
+        parts = connect.apply(endpoint, patient);
         wholeFiles = MinioAsyncClient.builder()
                 .endpoint(endpoint)
                 .region(region)
                 .credentials(user, secret)
+                .httpClient(patient)
                 .build();
-        wholeFiles.setTimeout(5_000, 120_000, 300_000);
+        probe = connect.apply(endpoint, plain.newBuilder().callTimeout(hang).build());
         presigner = config.getOptionalValue("gfxkiln.s3-public-endpoint", String.class)
-                .map(connect);
+                .map(url -> connect.apply(url, plain));
         bucket = config.getOptionalValue("gfxkiln.s3-bucket", String.class).orElse("gfxkiln");
+    }
+
+    private OkHttpClient watched(OkHttpClient plain, Duration silence) {
+        // By default OkHttp runs five calls to a host at once, and the others wait with no timeout. The callers'
+        // threads are limit enough.
+        Dispatcher dispatcher = new Dispatcher();
+        dispatcher.setMaxRequests(Integer.MAX_VALUE);
+        dispatcher.setMaxRequestsPerHost(Integer.MAX_VALUE);
+        return plain.newBuilder()
+                .dispatcher(dispatcher)
+                .connectionPool(new ConnectionPool())
+                .socketFactory(sockets)
+                .connectTimeout(Duration.ofSeconds(5))
+                .readTimeout(silence)
+                .writeTimeout(silence)
+                .build();
+    }
+
+    /** Finds out whether the store hangs. It asks only while somebody waits for the store, since requests may be billed. */
+    void checkForHang() {
+        if (!sockets.awaited() && !sockets.hung()) {
+            return;
+        }
+        long start = System.nanoTime();
+        try {
+            probe.bucketExists(BucketExistsArgs.builder().bucket(bucket).build());
+        } catch (MinioException | IllegalStateException e) {
+            // The client keeps only an error's root cause, which for a timeout is the socket that it closed.
+            if (System.nanoTime() - start >= hang.toNanos()) {
+                sockets.probeTimedOut();
+                return;
+            }
+        }
+        sockets.probeAnswered();
     }
 
     @FunctionalInterface
@@ -106,25 +161,30 @@ public class ObjectStore {
         if (!bucketSeen) {
             prepare();
         }
-        uploads.acquireUninterruptibly();
+        PutObjectArgs object = PutObjectArgs.builder().bucket(bucket).object(key).stream(
+                        bytes, size, Math.max(MIN_PART_BYTES, size / MAX_PARTS))
+                .parallelUploads(1)
+                // The client computes its default, CRC32C, a byte at a time.
+                .checksum(Checksum.Algorithm.CRC32)
+                .contentType(mediaType)
+                .userMetadata(metadata)
+                .build();
+        if (size <= MIN_PART_BYTES) {
+            call(() -> client.putObject(object));
+            return;
+        }
+        uploadsInParts.acquireUninterruptibly();
         try {
-            call(() -> client.putObject(PutObjectArgs.builder().bucket(bucket).object(key).stream(
-                            bytes, size, Math.max(MIN_PART_BYTES, size / MAX_PARTS))
-                    .parallelUploads(1)
-                    // The client computes its default, CRC32C, a byte at a time.
-                    .checksum(Checksum.Algorithm.CRC32)
-                    .contentType(mediaType)
-                    .userMetadata(metadata)
-                    .build()));
+            call(() -> parts.putObject(object));
         } finally {
-            uploads.release();
+            uploadsInParts.release();
         }
     }
 
     /** A large file goes in one request, straight from the disk. Parts would wait for each other, and be joined by a copy. */
     public void put(String key, Path file, String mediaType, Map<String, String> metadata) throws IOException {
         long size = Files.size(file);
-        if (size <= MIN_PART_BYTES || size > MAX_WHOLE_BYTES) {
+        if (size <= SMALL_BYTES || size > MAX_WHOLE_BYTES) {
             try (InputStream bytes = Files.newInputStream(file)) {
                 put(key, bytes, size, mediaType, metadata);
             }
@@ -221,8 +281,8 @@ public class ObjectStore {
         try {
             return call.run();
         } catch (MinioException | IOException | CompletionException | IllegalStateException e) {
-            throw new Failure(
-                    Failure.Kind.UNAVAILABLE, "The object store (bucket " + bucket + ") failed: " + e.getMessage(), e);
+            String cause = sockets.hung() ? "is not answering. Try again." : "failed: " + e.getMessage();
+            throw new Failure(Failure.Kind.UNAVAILABLE, "The object store (bucket " + bucket + ") " + cause, e);
         }
     }
 }

@@ -42,7 +42,7 @@ public class Spool {
         MessageDigest digest = Sha256.start();
         long size = 0;
         try (OutputStream out = Files.newOutputStream(file)) {
-            byte[] buffer = new byte[1 << 18];
+            byte[] buffer = new byte[1 << 16];
             for (int count = in.read(buffer); count >= 0; count = in.read(buffer)) {
                 size += count;
                 requireWithin(size, maxBytes);

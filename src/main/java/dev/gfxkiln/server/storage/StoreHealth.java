@@ -1,7 +1,11 @@
 package dev.gfxkiln.server.storage;
 
 import dev.gfxkiln.failure.Failure;
+import dev.gfxkiln.server.database.Loops;
+import io.quarkus.runtime.StartupEvent;
+import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
+import java.time.Duration;
 import org.eclipse.microprofile.health.HealthCheck;
 import org.eclipse.microprofile.health.HealthCheckResponse;
 import org.eclipse.microprofile.health.Readiness;
@@ -15,6 +19,13 @@ class StoreHealth implements HealthCheck {
 
     StoreHealth(ObjectStore store) {
         this.store = store;
+    }
+
+    void watchForHangs(@Observes StartupEvent event, Loops loops) {
+        loops.start("store-hangs", Duration.ofSeconds(1), () -> {
+            store.checkForHang();
+            return false;
+        });
     }
 
     @Override
