@@ -1,6 +1,8 @@
 package dev.gfxkiln.api;
 
+import dev.gfxkiln.failure.Failure;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,4 +23,20 @@ public record ResolveRequest(
         @Nullable String runtime,
         @Nullable Level accept,
         @Nullable String operatingSystem,
-        List<String> manifests) {}
+        List<String> manifests) {
+    private static final int MAX_TEXT = 1000;
+    private static final int MAX_MANIFESTS = 4096;
+
+    /** Each member is held against every bundle of the version. The report has limits of its own. */
+    public ResolveRequest {
+        if (Stream.of(name, version, variant, chip, runtime, operatingSystem)
+                .anyMatch(text -> text != null && text.length() > MAX_TEXT)) {
+            throw Failure.badInput("A name, version, variant, chip, runtime or operatingSystem has at most " + MAX_TEXT
+                    + " characters. A tool's output belongs in report.");
+        }
+        if (manifests.size() > MAX_MANIFESTS) {
+            throw Failure.badInput(
+                    "manifests: " + manifests.size() + " are more than the limit of " + MAX_MANIFESTS + ".");
+        }
+    }
+}

@@ -1,6 +1,7 @@
 package dev.gfxkiln.diagnosis;
 
 import dev.gfxkiln.blob.Sha256;
+import dev.gfxkiln.document.Texts;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -23,6 +24,23 @@ public record Diagnosis(
         @Nullable String op,
         @Nullable String location,
         String signature) {
+    private static final int MAX_SENTENCES = 4000;
+    private static final int MAX_LINE = 1000;
+    private static final int MAX_EXCERPT_LINES = 40;
+
+    /** It is copied into every target, event and failure group that it concerns, so its size is bounded here. */
+    public Diagnosis {
+        cause = Texts.shortened(cause, MAX_LINE);
+        summary = Texts.shortened(summary, MAX_SENTENCES);
+        advice = Texts.shortened(advice, MAX_SENTENCES);
+        excerpt = excerpt.stream()
+                .limit(MAX_EXCERPT_LINES)
+                .map(line -> Texts.shortened(line, MAX_LINE))
+                .toList();
+        op = op == null ? null : Texts.shortened(op, MAX_LINE);
+        location = location == null ? null : Texts.shortened(location, MAX_LINE);
+        signature = Texts.shortened(signature, MAX_LINE);
+    }
 
     /** A failure that gfxkiln saw for itself, with no log to read. All with one cause share a signature. */
     public static Diagnosis of(String cause, Owner owner, String summary, String advice) {

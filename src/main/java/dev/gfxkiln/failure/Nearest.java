@@ -13,8 +13,8 @@ public final class Nearest {
 
     public static Optional<String> of(String typed, Collection<String> valid) {
         LevenshteinDistance distance = new LevenshteinDistance(Math.min(8, Math.max(2, typed.length() / 3)));
-        Function<String, Integer> edits =
-                name -> distance.apply(typed.toLowerCase(Locale.ROOT), name.toLowerCase(Locale.ROOT));
+        String lower = typed.toLowerCase(Locale.ROOT);
+        Function<String, Integer> edits = name -> distance.apply(lower, name.toLowerCase(Locale.ROOT));
         return valid.stream().filter(name -> edits.apply(name) >= 0).min(Comparator.comparing(edits));
     }
 

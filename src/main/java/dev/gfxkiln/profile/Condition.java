@@ -7,6 +7,7 @@ import dev.gfxkiln.chip.Chip;
 import dev.gfxkiln.chip.ChipCatalog;
 import dev.gfxkiln.chip.MatrixUnit;
 import dev.gfxkiln.chip.Processor;
+import dev.gfxkiln.document.Texts;
 import dev.gfxkiln.document.Word;
 import dev.gfxkiln.failure.Failure;
 import dev.gfxkiln.failure.Nearest;
@@ -67,7 +68,7 @@ public record Condition(
         return backend.isEmpty() ? 0 : 1;
     }
 
-    /** For a flag's origin, such as {@code family rdna3, toolchain >=3.9}. */
+    /** For a flag's origin, such as {@code family rdna3, toolchain >=3.9}. It is short, since every flag repeats it. */
     public String describe() {
         List<String> keys = List.of("backend", "family", "matrix", "chip", "module", "toolchain");
         List<List<String>> values = List.of(backend, family, matrix, chip, module, toolchain);
@@ -75,7 +76,7 @@ public record Condition(
                 .filter(i -> !values.get(i).isEmpty())
                 .mapToObj(i -> keys.get(i) + " " + String.join("|", values.get(i)))
                 .collect(joining(", "));
-        return text.isEmpty() ? "base" : text;
+        return text.isEmpty() ? "base" : Texts.shortened(text, 200);
     }
 
     private static boolean any(List<String> values, Predicate<String> matches) {

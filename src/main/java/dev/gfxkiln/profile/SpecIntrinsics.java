@@ -10,6 +10,7 @@ import dev.gfxkiln.chip.Processor;
 import dev.gfxkiln.failure.Failure;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
@@ -20,13 +21,16 @@ public final class SpecIntrinsics {
 
     private SpecIntrinsics() {}
 
-    /** A spec that names several units passes where one of them suits, and so does a spec that names none. */
-    public static void check(Blob spec, String text, Subject subject) {
+    /** The prefixes of the intrinsics that a spec names, which is all that {@link #check} needs of its text. */
+    public static Set<String> prefixes(Blob spec, String text) {
         String code = spec.extension().equals("mlirbc") ? text : text.replaceAll("//.*", "");
-        Set<MatrixUnit> units = INTRINSIC
-                .matcher(code)
-                .results()
-                .map(match -> unit(match.group(), subject.toolchain()))
+        return INTRINSIC.matcher(code).results().map(MatchResult::group).collect(Collectors.toUnmodifiableSet());
+    }
+
+    /** A spec that names several units passes where one of them suits, and so does a spec that names none. */
+    public static void check(Blob spec, Set<String> prefixes, Subject subject) {
+        Set<MatrixUnit> units = prefixes.stream()
+                .map(prefix -> unit(prefix, subject.toolchain()))
                 .collect(Collectors.toCollection(TreeSet::new));
         MatrixUnit chipUnit = subject.chip().backend() == Backend.VULKAN
                 ? ChipCatalog.standard()

@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.LongConsumer;
 import java.util.stream.Stream;
 import org.msgpack.core.MessagePackException;
 
@@ -42,12 +43,12 @@ final class ModuleReader {
         }
     }
 
-    static Vmfb read(Path file, String name) {
+    static Vmfb read(Path file, String name, LongConsumer keeping) {
         if (!Files.isRegularFile(file)) {
             throw Failure.badInput(name + (Files.exists(file) ? " is not a file. Name a .vmfb." : " does not exist."));
         }
         try (FileChannel channel = FileChannel.open(file)) {
-            return new ModuleReader(new VmfbArchive(channel, name), new ReadingBudget(channel.size())).vmfb();
+            return new ModuleReader(new VmfbArchive(channel, name), new ReadingBudget(channel.size(), keeping)).vmfb();
         } catch (Garbled e) {
             throw garbled(name, String.valueOf(e.getMessage()));
         } catch (IndexOutOfBoundsException e) {

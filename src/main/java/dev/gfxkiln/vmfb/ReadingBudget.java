@@ -3,6 +3,7 @@ package dev.gfxkiln.vmfb;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.ByteBuffer;
+import java.util.function.LongConsumer;
 
 /**
  * Bounds the work and the memory of one reading. Many offsets in a small file can point at the same large thing, so
@@ -11,10 +12,14 @@ import java.nio.ByteBuffer;
 final class ReadingBudget {
     private static final int OBJECT_OVERHEAD = 64;
 
-    private long steps;
-    private long heap = 96L << 20;
+    private static final long MAX_KEPT = 96L << 20;
 
-    ReadingBudget(long fileSize) {
+    private final LongConsumer keeping;
+    private long steps;
+    private long kept;
+
+    ReadingBudget(long fileSize, LongConsumer keeping) {
+        this.keeping = keeping;
         steps = 4 * fileSize + (1 << 16);
     }
 
@@ -28,10 +33,11 @@ final class ReadingBudget {
     /** Accounts for an object that stays in the heap. */
     void keep(long bytes) {
         work(bytes + 1);
-        heap -= bytes + OBJECT_OVERHEAD;
-        if (heap < 0) {
+        kept += bytes + OBJECT_OVERHEAD;
+        if (kept > MAX_KEPT) {
             throw new Garbled("its tables describe more than 96 MiB of names and entries");
         }
+        keeping.accept(kept);
     }
 
     byte[] bytes(ByteBuffer buffer) {

@@ -7,6 +7,7 @@ import dev.gfxkiln.chip.Chip;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.LongConsumer;
 
 /**
  * What a vmfb's own bytes say about it.
@@ -55,7 +56,12 @@ public record Vmfb(
 
     /** @param name what messages call the file */
     public static Vmfb read(Path file, String name) {
-        return ModuleReader.read(file, name);
+        return read(file, name, bytes -> {});
+    }
+
+    /** @param keeping is told how much the reading will have put in the heap, before each step; it may refuse by throwing */
+    public static Vmfb read(Path file, String name, LongConsumer keeping) {
+        return ModuleReader.read(file, name, keeping);
     }
 
     /** The scopes that weights must be given for, in order. */

@@ -273,8 +273,10 @@ class FlagResolverTest {
         "// not MFMA_F32_16x16x16_F16, gfx1100, 3.14.0, "
     })
     void holdsASpecToTheMatrixUnit(String text, String chip, String version, String refusal) {
-        Throwable thrown = catchThrowable(
-                () -> SpecIntrinsics.check(Iree.blob("s.mlir", text), text, Resolving.subject(chip, "main", version)));
+        Throwable thrown = catchThrowable(() -> SpecIntrinsics.check(
+                Iree.blob("s.mlir", text),
+                SpecIntrinsics.prefixes(Iree.blob("s.mlir", text), text),
+                Resolving.subject(chip, "main", version)));
         if (refusal == null) {
             assertThat(thrown).isNull();
         } else {

@@ -21,6 +21,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -184,12 +185,12 @@ class ShippedProfilesTest {
                 .attachments();
 
         assertThat(specs).extracting(Blob::name).containsExactly(name);
-        String text = Files.readString(Iree.file(specs.get(0)));
-        SpecIntrinsics.check(specs.get(0), text, subject);
+        Set<String> prefixes = SpecIntrinsics.prefixes(specs.get(0), Files.readString(Iree.file(specs.get(0))));
+        SpecIntrinsics.check(specs.get(0), prefixes, subject);
         for (String other : List.of("gfx1100", "gfx1200", "gfx942", "gfx1030", "cpu")) {
             Subject elsewhere = Resolving.subject(other, "main", "3.14.0");
             if (elsewhere.matrix() != subject.matrix()) {
-                assertThatThrownBy(() -> SpecIntrinsics.check(specs.get(0), text, elsewhere))
+                assertThatThrownBy(() -> SpecIntrinsics.check(specs.get(0), prefixes, elsewhere))
                         .hasMessageContaining(name + " is written for");
             }
         }

@@ -4,6 +4,7 @@ import dev.gfxkiln.chip.Backend;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -12,6 +13,12 @@ final class NvidiaReports {
     private static final Pattern MAKER = Pattern.compile("(?i)\\b(?:nvidia|geforce|tesla|quadro)\\b");
     private static final Pattern LISTED = Pattern.compile("(?i)GPU \\d{1,3}: (.{1,80}) \\(UUID: ([\\w-]{1,60})\\)");
     private static final Pattern ROW = Pattern.compile("(?i)\\| \\d{1,3} ([^|]{1,60}) O(?:n|ff) \\|.*");
+
+    private static final Pattern COMMA = Pattern.compile(" ?, ?");
+    private static final Predicate<String> HEADING =
+            Pattern.compile("(?i)compute_cap|name|gpu_name").asMatchPredicate();
+    private static final Predicate<String> CAPABILITY =
+            Pattern.compile("\\d{1,2}\\.\\d").asMatchPredicate();
 
     private NvidiaReports() {}
 
@@ -24,16 +31,16 @@ final class NvidiaReports {
         List<String> columns = List.of();
         for (String line : report.output()) {
             Claim gpu = new Claim(Backend.CUDA);
-            List<String> cells = List.of(line.split(" ?, ?"));
+            List<String> cells = List.of(COMMA.split(line));
             Matcher listed = LISTED.matcher(line);
             Matcher row = ROW.matcher(line);
             Report.Field field = Report.field(line);
-            if (cells.stream().anyMatch(cell -> cell.matches("(?i)compute_cap|name|gpu_name"))) {
+            if (cells.stream().anyMatch(HEADING)) {
                 columns = cells.stream()
                         .map(cell -> cell.toLowerCase(Locale.ROOT))
                         .toList();
             } else if (cells.size() == columns.size()
-                    || (cells.size() > 1 && cells.stream().anyMatch(cell -> cell.matches("\\d{1,2}\\.\\d")))) {
+                    || (cells.size() > 1 && cells.stream().anyMatch(CAPABILITY))) {
                 readCells(gpu, cells.size() == columns.size() ? columns : List.of(), cells);
             } else if (listed.matches()) {
                 gpu.readName(listed.group(1));
@@ -54,7 +61,7 @@ final class NvidiaReports {
         for (int i = 0; i < cells.size(); i++) {
             String cell = cells.get(i);
             String column = columns.isEmpty() ? "" : columns.get(i);
-            if (column.equals("compute_cap") || (column.isEmpty() && cell.matches("\\d{1,2}\\.\\d"))) {
+            if (column.equals("compute_cap") || (column.isEmpty() && CAPABILITY.test(cell))) {
                 gpu.readCapability(cell);
             } else if (column.startsWith("memory.total")) {
                 gpu.readMemory(cell.matches("\\d+") ? cell + " MiB" : cell);

@@ -2,6 +2,7 @@ package dev.gfxkiln.chip.report;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.gfxkiln.failure.Failure;
 import java.util.List;
 import java.util.Locale;
 import java.util.regex.Matcher;
@@ -10,6 +11,10 @@ import java.util.regex.Pattern;
 /** A pasted report as lines and as fields, whatever its colours, indentation, quoting and line endings. */
 final class Report {
     private static final int MAX_LINE = 500;
+
+    /** Every format's patterns run over every line. vulkaninfo, the longest, prints a few thousand for each GPU. */
+    static final int MAX_LINES = 50_000;
+
     private static final Pattern ESCAPE = Pattern.compile("(?:\\e|\ufffd|␛|\\^\\[)\\[[0-9;?]{0,24}[A-Za-z]");
     private static final Pattern SPACES = Pattern.compile("[\\h\\p{Cntrl}]++");
 
@@ -38,7 +43,18 @@ final class Report {
                 .replaceAll("")
                 .replace("\ufffd", "")
                 .replace('\u00a0', ' ');
+        if (text.lines()
+                .filter(line -> !line.isBlank())
+                .skip(MAX_LINES)
+                .findAny()
+                .isPresent()) {
+            throw new Failure(
+                    Failure.Kind.TOO_LARGE,
+                    "The report has more than the limit of " + MAX_LINES
+                            + " lines. Give the output of one tool, such as rocminfo.");
+        }
         lines = text.lines()
+                .filter(line -> !line.isBlank())
                 .map(line -> SPACES.matcher(line).replaceAll(" ").strip())
                 .filter(line -> line.length() <= MAX_LINE)
                 .map(line -> PREFIX.matcher(line + " ").replaceFirst("").strip())
@@ -75,6 +91,7 @@ final class Report {
         return JSON_MEMBER
                 .matcher(text)
                 .results()
+                .limit(MAX_LINES)
                 .map(member -> new Field(
                         member.group(1).toLowerCase(Locale.ROOT),
                         requireNonNullElse(member.group(2), requireNonNullElse(member.group(3), ""))

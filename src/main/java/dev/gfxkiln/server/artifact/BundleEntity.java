@@ -6,10 +6,12 @@ import dev.gfxkiln.api.Names;
 import dev.gfxkiln.api.TargetState;
 import dev.gfxkiln.failure.Failure;
 import io.quarkus.hibernate.orm.panache.PanacheEntityBase;
+import jakarta.persistence.Basic;
 import jakarta.persistence.Column;
 import jakarta.persistence.Entity;
 import jakarta.persistence.EnumType;
 import jakarta.persistence.Enumerated;
+import jakarta.persistence.FetchType;
 import jakarta.persistence.GeneratedValue;
 import jakarta.persistence.GenerationType;
 import jakarta.persistence.Id;
@@ -22,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 /** The slot (name, version, variant, chip, toolchain), and what fills it. Change it only under its model's lock. */
 @Entity
 @Table(name = "bundle")
+@org.hibernate.annotations.DynamicUpdate
 @SuppressWarnings("NullAway.Init")
 public class BundleEntity extends PanacheEntityBase {
     @Id
@@ -46,14 +49,18 @@ public class BundleEntity extends PanacheEntityBase {
     public @Nullable Level level;
 
     public @Nullable String reason;
+    /** This and the statements may be megabytes, so they are read only by those who use one of them. */
+    @Basic(fetch = FetchType.LAZY)
     public @Nullable String manifest;
 
     @Column(name = "manifest_sha256")
     public @Nullable String manifestSha256;
 
     /** The statements are stored unsigned and signed as they are served, so that keys can be rotated. */
+    @Basic(fetch = FetchType.LAZY)
     public @Nullable String provenance;
 
+    @Basic(fetch = FetchType.LAZY)
     public @Nullable String proof;
 
     /** The operating systems on which it passed validation, with commas between them. */

@@ -32,7 +32,8 @@ class Candidates {
             proved_on, wanted.*
         FROM bundle LEFT JOIN LATERAL (
             SELECT provenance, proof, covers, signatures FROM (SELECT) AS always LEFT JOIN bundle_signature ON bundle_id = id
-            WHERE chip IN (?, ?) AND variant = ? OFFSET 0) AS wanted ON true
+            WHERE id = ? OR chip IN (?, ?) AND variant = ? AND octet_length(provenance) + octet_length(proof) < 32768
+            OFFSET 0) AS wanted ON true
         """ + OF_THE_VERSION;
 
     private final Sql sql;
@@ -44,8 +45,11 @@ class Candidates {
     /** @param stamp differs from {@link #stamp} once any of the bundles has been written, added or removed */
     record Found(List<Candidate> all, String stamp) {}
 
-    /** Statements are large, so only the bundles built for {@code likely}, or for it without its features, come with theirs. */
-    Found read(ResolveRequest request, String likely) {
+    /**
+     * Statements may be megabytes, so few bundles come with theirs: the one with the id {@code chosen}, and those built
+     * for {@code likely}, or for it without its features, whose statements are small.
+     */
+    Found read(ResolveRequest request, String likely, long chosen) {
         String asked = version(request);
         StringBuilder stamp = new StringBuilder();
         List<Candidate> all = sql.list(
@@ -54,6 +58,7 @@ class Candidates {
                     stamp.append(write(row));
                     return candidate(request.name(), row);
                 },
+                chosen,
                 likely,
                 likely.split(":", 2)[0],
                 requireNonNullElse(request.variant(), Names.DEFAULT_VARIANT),

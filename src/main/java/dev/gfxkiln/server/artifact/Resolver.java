@@ -55,12 +55,12 @@ public class Resolver {
 
     Stamped stamped(ResolveRequest request) {
         List<Chip> devices = devices(request);
-        return choose(request, devices, devices.get(0).id());
+        return choose(request, devices, 0);
     }
 
-    /** @param likely the chip that the best bundle is thought to be built for; a wrong one costs only a second read */
-    private Stamped choose(ResolveRequest request, List<Chip> devices, String likely) {
-        Candidates.Found found = candidates.read(request, likely);
+    /** @param chosen the id of the bundle that an earlier read found best but left without its statements, or 0 */
+    private Stamped choose(ResolveRequest request, List<Chip> devices, long chosen) {
+        Candidates.Found found = candidates.read(request, devices.get(0).id(), chosen);
         List<Chip> presumed = devices.stream().map(Chip::presumed).toList();
         List<Candidate> fitting = new ArrayList<>();
         List<Resolution.Rejected> rejected = new ArrayList<>();
@@ -80,8 +80,8 @@ public class Resolver {
                                 : found.all().get(0).bundle().version(),
                         devices.get(0),
                         rejected));
-        if (best.statements() == null && !best.bundle().chip().equals(likely)) {
-            return choose(request, devices, best.bundle().chip());
+        if (best.statements() == null && best.bundle().id() != chosen) {
+            return choose(request, devices, best.bundle().id());
         }
         Chip built = best.chip();
         Chip fitted = devices.stream()

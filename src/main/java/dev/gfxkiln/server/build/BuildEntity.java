@@ -7,10 +7,12 @@ import dev.gfxkiln.api.Level;
 import dev.gfxkiln.document.Json;
 import dev.gfxkiln.failure.Failure;
 import io.quarkus.hibernate.orm.panache.PanacheEntityBase;
+import jakarta.persistence.Basic;
 import jakarta.persistence.Column;
 import jakarta.persistence.Entity;
 import jakarta.persistence.EnumType;
 import jakarta.persistence.Enumerated;
+import jakarta.persistence.FetchType;
 import jakarta.persistence.Id;
 import jakarta.persistence.Table;
 import java.time.Instant;
@@ -48,7 +50,10 @@ public class BuildEntity extends PanacheEntityBase {
     public String labels;
     public String submittedBy;
     public @Nullable String requestId;
+    /** Up to 4 MiB, so it is read only by those who use it. */
+    @Basic(fetch = FetchType.LAZY)
     public String request;
+
     public Instant created;
     public long revision;
 

@@ -21,9 +21,7 @@ import dev.gfxkiln.server.queue.Task;
 import dev.gfxkiln.server.queue.TaskKind;
 import dev.gfxkiln.server.queue.TaskState;
 import dev.gfxkiln.server.queue.Tasks;
-import io.quarkus.narayana.jta.QuarkusTransaction;
 import jakarta.inject.Singleton;
-import jakarta.transaction.Transactional;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -47,8 +45,7 @@ public class Builds {
 
     /** The build as of one moment, so that its state always agrees with its targets'. */
     public Build get(String id) {
-        return QuarkusTransaction.requiringNew().call(() -> {
-            sql.update("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ");
+        return sql.snapshot(() -> {
             BuildEntity build = BuildEntity.require(id);
             List<TargetEntity> targets = build.targets();
             Map<Long, Task> current = BuildProgress.currentTasks(tasks, targets);
@@ -63,15 +60,15 @@ public class Builds {
     }
 
     /** Newest first, without their targets. */
-    @Transactional
     public Page<Build> list(@Nullable String name, Paging paging) {
-        List<BuildEntity> builds = (name == null
-                        ? BuildEntity.<BuildEntity>find("number < ?1 order by number desc", paging.before())
-                        : BuildEntity.<BuildEntity>find(
-                                "name = ?2 and number < ?1 order by number desc", paging.before(), name))
-                .page(0, paging.fetch())
-                .list();
-        return paging.page(builds, build -> build.number, build -> view(build, null, List.of()));
+        String newest = "SELECT number, id FROM build WHERE %s number < ? ORDER BY number DESC LIMIT ?";
+        Sql.Row<Map.Entry<Long, String>> keys = row -> Map.entry(row.getLong(1), row.getString(2));
+        return sql.snapshot(() -> paging.page(
+                name == null
+                        ? sql.list(newest.formatted(""), keys, paging.before(), paging.fetch())
+                        : sql.list(newest.formatted("name = ? AND"), keys, name, paging.before(), paging.fetch()),
+                Map.Entry::getKey,
+                key -> view(BuildEntity.require(key.getValue()), null, List.of())));
     }
 
     /** What the server read from the target's vmfb, as the JSON of {@code gfxkiln inspect}. */

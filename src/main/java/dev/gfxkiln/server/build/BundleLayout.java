@@ -17,6 +17,7 @@ import java.util.TreeMap;
 /** Gives every file of a bundle a path of its own, on file systems that ignore case too. */
 final class BundleLayout {
     private final Map<String, Blob> files = new HashMap<>();
+    private final Set<String> folders = new HashSet<>();
     private final Set<String> reserved = new HashSet<>(Set.of(Manifest.FILE, Manifest.ATTESTATIONS_FILE, "checks"));
 
     private BundleLayout() {}
@@ -71,12 +72,17 @@ final class BundleLayout {
         String top = path.replaceFirst("/.*", "");
         boolean likeImported =
                 top.contains(".onnx.") && reserved.contains(vmfbName(top.substring(0, top.lastIndexOf(".onnx."))));
+        List<String> parents = new ArrayList<>();
+        for (int slash = path.indexOf('/'); slash >= 0; slash = path.indexOf('/', slash + 1)) {
+            parents.add(path.substring(0, slash));
+        }
         if (reserved.contains(top)
                 || likeImported
-                || files.keySet().stream()
-                        .anyMatch(other -> other.startsWith(path + "/") || path.startsWith(other + "/"))) {
+                || folders.contains(path)
+                || parents.stream().anyMatch(files::containsKey)) {
             return false;
         }
+        folders.addAll(parents);
         return files.computeIfAbsent(path, free -> file).equals(file);
     }
 

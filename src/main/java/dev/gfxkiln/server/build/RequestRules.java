@@ -4,9 +4,11 @@ import dev.gfxkiln.api.BuildRequest;
 import dev.gfxkiln.api.ModuleRequest;
 import dev.gfxkiln.api.Names;
 import dev.gfxkiln.blob.Blob;
+import dev.gfxkiln.document.Json;
 import dev.gfxkiln.failure.Failure;
 import dev.gfxkiln.server.storage.Blobs;
 import dev.gfxkiln.validation.CheckRules;
+import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
@@ -19,6 +21,10 @@ final class RequestRules {
     static final int MAX_TARGETS = 1024;
     static final int MAX_FILES = 2048;
     static final int MAX_PRIORITY = 100;
+
+    private static final int MAX_CHECKS = 16_384;
+    private static final int MAX_MODULE_CHECKS = 1024;
+    private static final int MAX_COPIED_BYTES = 8 << 20;
 
     private static final List<String> SOURCE_FORMATS = List.of("mlir", "mlirbc", "onnx");
     private static final List<String> WEIGHT_FORMATS = List.of("irpa", "safetensors", "gguf");
@@ -44,12 +50,23 @@ final class RequestRules {
                 !request.chips().isEmpty(),
                 "chips: name at least one, in the spec or with --chip. gfxkiln never guesses a chip.");
         require(!request.modules().isEmpty(), "modules: a model has at least one.");
+        long bundles =
+                (long) request.chips().size() * Math.max(1, request.toolchains().size());
+        long targets = bundles * request.modules().size();
+        within(targets, MAX_TARGETS, "targets (modules x chips x toolchains)");
+        // Each bundle gets its own copy of the checks and of the list of files, and each target its own flags.
+        within(bundles * Json.size(request), MAX_COPIED_BYTES, "bytes of request (its size x chips x toolchains)");
         within(
-                (long) request.modules().size()
-                        * request.chips().size()
-                        * Math.max(1, request.toolchains().size()),
-                MAX_TARGETS,
-                "targets (modules x chips x toolchains)");
+                targets * Json.size(Arrays.asList(request.profileYaml(), request.flags(), request.attachments())),
+                MAX_COPIED_BYTES,
+                "bytes of profileYaml, flags and attachments (their size x targets)");
+        within(
+                bundles
+                        * request.modules().stream()
+                                .mapToLong(module -> module.checks().size())
+                                .sum(),
+                MAX_CHECKS,
+                "checks (those of all modules x chips x toolchains)");
         within(Blobs.within(request).size(), MAX_FILES, "files");
         Set<String> names = new HashSet<>();
         for (ModuleRequest module : request.modules()) {
@@ -72,6 +89,7 @@ final class RequestRules {
             require(!shards.isEmpty(), "module " + module.name() + ": the scope '" + scope + "' has no weights file.");
             shards.forEach(shard -> requireFormat(module, "weights", shard, WEIGHT_FORMATS));
         });
+        within(module.checks().size(), MAX_MODULE_CHECKS, "checks of the module " + module.name());
         module.checks().forEach(CheckRules::check);
     }
 

@@ -2,6 +2,7 @@ package dev.gfxkiln.server.build;
 
 import dev.gfxkiln.api.Bundle;
 import dev.gfxkiln.api.Role;
+import dev.gfxkiln.failure.Failure;
 import dev.gfxkiln.server.auth.Caller;
 import dev.gfxkiln.server.auth.Requires;
 import jakarta.ws.rs.Consumes;
@@ -22,7 +23,15 @@ public class RevocationResource {
         this.caller = caller;
     }
 
-    public record Revocation(String reason) {}
+    public record Revocation(String reason) {
+        private static final int MAX_REASON = 2000;
+
+        public Revocation {
+            if (reason.length() > MAX_REASON) {
+                throw Failure.badInput("A reason has at most " + MAX_REASON + " characters.");
+            }
+        }
+    }
 
     @POST
     @Path("/bundles/{id}/revoke")

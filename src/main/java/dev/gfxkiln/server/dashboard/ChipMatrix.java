@@ -18,6 +18,9 @@ public record ChipMatrix(List<String> chips, List<Row> rows) {
         WHERE name = ? AND version = ? AND NOT replaced ORDER BY id DESC\
         """;
 
+    /** A version may have a thousand bundles, and each is a paragraph of the page. Every cell shows its best at least. */
+    private static final int MAX_BUNDLES_SHOWN = 2000;
+
     /** What is served comes first, and of that what is best proved. */
     private static final Comparator<Entry> BEST_FIRST = Comparator.comparing(
                     (Entry entry) -> !entry.state().servable())
@@ -28,8 +31,19 @@ public record ChipMatrix(List<String> chips, List<Row> rows) {
     /** @param cells one for each chip */
     public record Row(String name, String version, List<String> tags, List<Cell> cells) {}
 
-    /** @param bundles one for each variant and toolchain, the best first; empty when it was never built */
-    public record Cell(String chip, List<Entry> bundles) {
+    /**
+     * @param bundles one for each variant and toolchain, the best first; empty when it was never built
+     * @param count how many there are, which on a crowded page is more than are shown
+     */
+    public record Cell(String chip, List<Entry> bundles, int count) {
+        static Cell of(String chip, List<Entry> all, int shown) {
+            return new Cell(chip, all.stream().sorted(BEST_FIRST).limit(shown).toList(), all.size());
+        }
+
+        public int hidden() {
+            return count - bundles.size();
+        }
+
         public Entry best() {
             return bundles.get(0);
         }
@@ -74,6 +88,8 @@ public record ChipMatrix(List<String> chips, List<Row> rows) {
                         .thenComparing(chip -> chip.startsWith("gfx") ? chip.split(":")[0].length() : 0)
                         .thenComparing(Comparator.naturalOrder()))
                 .toList();
+        boolean crowded = bundles.values().stream().mapToInt(List::size).sum() > MAX_BUNDLES_SHOWN;
+        int shown = crowded ? Math.max(1, MAX_BUNDLES_SHOWN / (bundles.size() * chips.size())) : MAX_BUNDLES_SHOWN;
         List<Row> rows = new ArrayList<>();
         bundles.forEach((version, entries) -> rows.add(new Row(
                 version.name(),
@@ -83,12 +99,12 @@ public record ChipMatrix(List<String> chips, List<Row> rows) {
                         version.name(),
                         version.version()),
                 chips.stream()
-                        .map(chip -> new Cell(
+                        .map(chip -> Cell.of(
                                 chip,
                                 entries.stream()
                                         .filter(entry -> entry.chip().equals(chip))
-                                        .sorted(BEST_FIRST)
-                                        .toList()))
+                                        .toList(),
+                                shown))
                         .toList())));
         return new ChipMatrix(chips, rows);
     }

@@ -78,12 +78,20 @@ class Kafka {
         return new KafkaConsumer<>(
                 settings(
                         Map.of(
-                                "group.id", "gfxkiln",
-                                "auto.offset.reset", "earliest",
-                                "isolation.level", "read_committed",
-                                "session.timeout.ms", "10000",
+                                "group.id",
+                                "gfxkiln",
+                                "auto.offset.reset",
+                                "earliest",
+                                "isolation.level",
+                                "read_committed",
+                                "session.timeout.ms",
+                                "10000",
+                                // By default one fetch may bring 50 MiB from a topic of many partitions.
+                                "fetch.max.bytes",
+                                "4194304",
                                 // A submission may have to install a toolchain first.
-                                "max.poll.interval.ms", "1800000"),
+                                "max.poll.interval.ms",
+                                "1800000"),
                         Map.of("enable.auto.commit", "false", "max.poll.records", "1")),
                 new ByteArrayDeserializer(),
                 new ByteArrayDeserializer());

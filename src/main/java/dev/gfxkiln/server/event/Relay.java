@@ -25,6 +25,15 @@ import org.eclipse.microprofile.config.inject.ConfigProperty;
 @Singleton
 class Relay {
     private static final int BATCH = 200;
+    private static final int BATCH_BYTES = 2 << 20;
+
+    /** The event that passes the limit of bytes is still taken, so the batch is never empty while any waits. */
+    private static final String OLDEST = """
+        SELECT * FROM (
+            SELECT *, sum(octet_length(data)) OVER (ORDER BY id) - octet_length(data) AS bytes_before
+            FROM (SELECT * FROM outbox ORDER BY id LIMIT ?) oldest) batch
+        WHERE bytes_before < ? ORDER BY id\
+        """;
 
     /** With one failed send on top, this stays well inside the time that a transaction may take. */
     private static final Duration TURN = Duration.ofSeconds(5);
@@ -55,8 +64,7 @@ class Relay {
         if (sql.number("SELECT pg_try_advisory_xact_lock(hashtextextended('relay', 0))::int") == 0) {
             return false;
         }
-        List<CloudEvent> waiting =
-                new ArrayList<>(sql.list("SELECT * FROM outbox ORDER BY id LIMIT ?", CloudEvent::read, BATCH));
+        List<CloudEvent> waiting = new ArrayList<>(sql.list(OLDEST, CloudEvent::read, BATCH, BATCH_BYTES));
         Set<Long> sent = new HashSet<>();
         long end = System.nanoTime() + TURN.toNanos();
         while (!waiting.isEmpty() && System.nanoTime() - end < 0) {

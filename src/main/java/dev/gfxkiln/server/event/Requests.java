@@ -13,6 +13,7 @@ import dev.gfxkiln.server.build.Submissions;
 import dev.gfxkiln.server.database.Loops;
 import dev.gfxkiln.server.database.Sql;
 import dev.gfxkiln.server.http.JsonBodies;
+import dev.gfxkiln.server.limit.HeapBudget;
 import io.quarkus.runtime.StartupEvent;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
@@ -48,15 +49,17 @@ class Requests {
     private final Kafka kafka;
     private final Submissions submissions;
     private final Sql sql;
+    private final HeapBudget budget;
 
     // Both belong to the loop's thread.
     private final Map<String, Integer> faultsByOrigin = new HashMap<>();
     private @Nullable KafkaConsumer<byte[], byte[]> consumer;
 
-    Requests(Kafka kafka, Submissions submissions, Sql sql) {
+    Requests(Kafka kafka, Submissions submissions, Sql sql, HeapBudget budget) {
         this.kafka = kafka;
         this.submissions = submissions;
         this.sql = sql;
+        this.budget = budget;
     }
 
     void start(
@@ -99,7 +102,7 @@ class Requests {
     private void handle(ConsumerRecord<byte[], byte[]> record) {
         String origin = record.topic() + "/" + record.partition() + "/" + record.offset();
         try {
-            String id = submissions.submit(request(record, origin), SUBMITTER);
+            String id = submit(record, origin);
             LOG.infof("The request at %s is build %s.", origin, id);
         } catch (Failure e) {
             if (e.kind() == Failure.Kind.UNAVAILABLE || e.kind() == Failure.Kind.RATE_LIMITED) {
@@ -115,6 +118,18 @@ class Requests {
             bury(record, origin, "The server failed on this request " + MAX_FAULTS + " times: " + e);
         }
         faultsByOrigin.remove(origin);
+    }
+
+    private String submit(ConsumerRecord<byte[], byte[]> record, String origin) {
+        byte[] json = requireNonNullElse(record.value(), new byte[0]);
+        try (HeapBudget.Share share = budget.open(false)) {
+            share.reserve(Math.min(JsonBodies.weight(json, json.length), JsonBodies.MAX_BYTES));
+            try {
+                return submissions.submit(request(record, origin), SUBMITTER);
+            } catch (RuntimeException e) {
+                throw share.refusal().map(RuntimeException.class::cast).orElse(e);
+            }
+        }
     }
 
     private static BuildRequest request(ConsumerRecord<byte[], byte[]> record, String origin) {

@@ -28,9 +28,12 @@ import dev.gfxkiln.server.storage.Blobs;
 import dev.gfxkiln.server.toolchain.Toolchains;
 import jakarta.inject.Singleton;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 
 /** Queues bisections of failed compiles, and tells how they stand. */
@@ -177,7 +180,9 @@ public class Bisections {
             long taskId,
             List<BisectOutcome.ToolchainTrial> skipped) {}
 
+    /** @param condition matches targets of one build */
     private List<Bisection> select(String condition, Object value) {
+        Map<String, Boolean> bringsProfile = new HashMap<>();
         return sql
                 .list(
                         "SELECT build_id, target_id, module, chip, plan, bisection.task_id, skipped FROM bisection"
@@ -192,11 +197,14 @@ public class Bisections {
                                 Json.readList(row.getString(7), BisectOutcome.ToolchainTrial.class)),
                         value)
                 .stream()
-                .map(this::describe)
+                .map(row -> describe(
+                        row,
+                        () -> bringsProfile.computeIfAbsent(
+                                row.buildId(), id -> request(id).profileYaml() != null)))
                 .toList();
     }
 
-    private Bisection describe(Row row) {
+    private Bisection describe(Row row, BooleanSupplier bringsProfile) {
         Task task = tasks.get(row.taskId());
         BisectOutcome outcome = task.state() == TaskState.DONE
                 ? task.resultAs(JobResult.Bisected.class).outcome().with(row.skipped())
@@ -222,11 +230,7 @@ public class Bisections {
                 outcome,
                 outcome == null
                         ? null
-                        : Findings.proposal(
-                                outcome,
-                                row.plan(),
-                                row.module(),
-                                request(row.buildId()).profileYaml() != null),
+                        : Findings.proposal(outcome, row.plan(), row.module(), bringsProfile.getAsBoolean()),
                 failure);
     }
 }

@@ -30,9 +30,9 @@ public class FailureGroups {
             + Stream.of("model", "chip", "toolchain", "worker")
                     .map(FailureGroups::reach)
                     .collect(joining(", "))
-            + " FROM (%s) g LEFT JOIN LATERAL (SELECT " + OCCURRENCE
+            + " FROM failure_group g LEFT JOIN LATERAL (SELECT " + OCCURRENCE
             + " FROM failure f WHERE f.signature = g.signature ORDER BY f.signature DESC, id DESC LIMIT 1) latest ON"
-            + " true ORDER BY %s";
+            + " true WHERE g.signature = ?";
 
     /** Walks the index from one chip to the next, instead of reading every row. */
     private static final String CHIPS = """
@@ -46,7 +46,7 @@ public class FailureGroups {
     private final FailureTally tally;
     private final Audit audit;
 
-    private record Listed(long lastFailure, FailureGroup group) {}
+    private record Listed(long lastFailure, String signature) {}
 
     FailureGroups(Sql sql, FailureTally tally, Audit audit) {
         this.sql = sql;
@@ -57,15 +57,13 @@ public class FailureGroups {
     /** The most recently seen first. */
     public Page<FailureGroup> list(FailureFilter filter, Paging paging) {
         return paging.page(
-                select(filter, paging.before(), "last_failure DESC", paging.fetch()),
-                Listed::lastFailure,
-                Listed::group);
+                select(filter, paging.before(), "last_failure DESC", paging.fetch()), Listed::lastFailure, this::read);
     }
 
     /** Those with the most failures first. */
     public List<FailureGroup> top(FailureFilter filter, int limit) {
         return select(filter, Long.MAX_VALUE, "count DESC, last_failure DESC", limit).stream()
-                .map(Listed::group)
+                .map(this::read)
                 .toList();
     }
 
@@ -73,10 +71,7 @@ public class FailureGroups {
         tally.count();
         return Optional.of(signature)
                 .filter(FailureGroups::isSignature)
-                .flatMap(key -> sql.first(
-                        GROUP.formatted("SELECT * FROM failure_group WHERE signature = ?", "1"),
-                        FailureGroups::group,
-                        key))
+                .flatMap(key -> sql.first(GROUP, FailureGroups::group, key))
                 .orElseThrow(() -> Failure.notFound(
                         "There is no failure group '" + signature + "'. GET /api/v1/failures lists them."));
     }
@@ -137,13 +132,19 @@ public class FailureGroups {
         conditions.put("p.last_seen >= ?", filter.since());
         conditions.put("p.first_seen < ?", filter.until());
         conditions.values().removeIf(Objects::isNull);
-        String chosen = "SELECT * FROM failure_group g WHERE EXISTS (SELECT FROM failure_place p WHERE p.signature ="
-                + " g.signature AND "
-                + String.join(" AND ", conditions.keySet()) + ") ORDER BY " + order + " LIMIT " + limit;
+        String chosen =
+                "SELECT last_failure, signature FROM failure_group g WHERE EXISTS (SELECT FROM failure_place p WHERE p.signature ="
+                        + " g.signature AND "
+                        + String.join(" AND ", conditions.keySet()) + ") ORDER BY " + order + " LIMIT " + limit;
         return sql.list(
-                GROUP.formatted(chosen, order),
-                row -> new Listed(row.getLong("last_failure"), group(row)),
+                chosen,
+                row -> new Listed(row.getLong(1), row.getString(2)),
                 conditions.values().toArray());
+    }
+
+    /** Groups are never deleted. */
+    private FailureGroup read(Listed listed) {
+        return sql.first(GROUP, FailureGroups::group, listed.signature()).orElseThrow();
     }
 
     private static String reach(String kind) {

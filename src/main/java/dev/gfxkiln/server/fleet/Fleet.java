@@ -33,6 +33,10 @@ import org.jspecify.annotations.Nullable;
 @Singleton
 public class Fleet {
     private static final int MAX_DEVICES = 256;
+    private static final int MAX_OFFER_BYTES = 256 << 10;
+
+    /** The census reads every online device at each look at a build. */
+    private static final int MAX_ONLINE_OFFER_BYTES = 4 << 20;
 
     private final Sql sql;
     private final Tasks tasks;
@@ -70,6 +74,7 @@ public class Fleet {
                         < offer.devices().size()) {
             throw Failure.badInput("A worker has at most " + MAX_DEVICES + " devices, each with an id of its own.");
         }
+        requireRoom(name, Json.size(offer));
         int written = sql.update(
                 """
                 INSERT INTO worker (name, token, offer, compiles, imports, discovering, memory_bytes, online, seen)
@@ -98,6 +103,22 @@ public class Fleet {
         return get(name);
     }
 
+    private void requireRoom(String name, long offerBytes) {
+        if (offerBytes > MAX_OFFER_BYTES) {
+            throw new Failure(
+                    Failure.Kind.TOO_LARGE,
+                    "The offer is " + offerBytes + " bytes, and the limit is " + MAX_OFFER_BYTES
+                            + ". Divide the devices between several workers.");
+        }
+        long others = sql.number("SELECT sum(octet_length(offer)) FROM worker WHERE online AND name <> ?", name);
+        if (others + offerBytes > MAX_ONLINE_OFFER_BYTES) {
+            throw new Failure(
+                    Failure.Kind.UNAVAILABLE,
+                    "The fleet is full: the online workers' offers may be " + MAX_ONLINE_OFFER_BYTES
+                            + " bytes together. This worker can join when another has left.");
+        }
+    }
+
     public WorkerStatus get(String name) {
         return where("name = ?", name).stream()
                 .findFirst()
@@ -106,9 +127,10 @@ public class Fleet {
 
     public Page<WorkerStatus> list(Paging paging) {
         return paging.page(
-                where("name > ? ORDER BY name LIMIT ?", paging.after(), paging.fetch()),
-                WorkerStatus::name,
-                worker -> worker);
+                sql.strings(
+                        "SELECT name FROM worker WHERE name > ? ORDER BY name LIMIT ?", paging.after(), paging.fetch()),
+                name -> name,
+                this::get);
     }
 
     /** A draining worker finishes what it has and gets nothing more. */

@@ -1,5 +1,7 @@
 package dev.gfxkiln.server.profile;
 
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.gfxkiln.api.BuildRequest;
 import dev.gfxkiln.api.CompilePlan;
 import dev.gfxkiln.api.FlagsAnswer;
@@ -11,6 +13,7 @@ import dev.gfxkiln.api.ToolchainRef;
 import dev.gfxkiln.blob.Blob;
 import dev.gfxkiln.chip.Chip;
 import dev.gfxkiln.chip.ChipCatalog;
+import dev.gfxkiln.document.Json;
 import dev.gfxkiln.failure.Failure;
 import dev.gfxkiln.profile.AllowList;
 import dev.gfxkiln.profile.Argument;
@@ -25,6 +28,7 @@ import dev.gfxkiln.profile.ResolvedFlags;
 import dev.gfxkiln.profile.SpecFlag;
 import dev.gfxkiln.profile.SpecIntrinsics;
 import dev.gfxkiln.profile.Subject;
+import dev.gfxkiln.server.limit.HeapBudget;
 import dev.gfxkiln.server.storage.Blobs;
 import dev.gfxkiln.server.toolchain.Toolchains;
 import jakarta.inject.Singleton;
@@ -35,6 +39,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -42,6 +47,14 @@ import org.jspecify.annotations.Nullable;
 @Singleton
 public class Planner {
     private static final int MAX_OVERRIDES = 200;
+    private static final long MAX_PLAN_BYTES = 128 << 10;
+
+    /** A build's plans are read together at every look at it. */
+    private static final long MAX_BUILD_PLAN_BYTES = 8 << 20;
+
+    /** A spec may be 16 MiB, and every target of a build may name it. */
+    private final Cache<Blob, Set<String>> specPrefixes =
+            Caffeine.newBuilder().executor(Runnable::run).maximumSize(1000).build();
 
     private final Profiles profiles;
     private final CompilerFacts compilers;
@@ -93,7 +106,7 @@ public class Planner {
         changes.add(new Change("request", List.of(), request.flags(), request.attachments()));
         ToolchainRef ref = toolchains.require(subject.toolchain());
         ResolvedFlags resolved = resolve(subject, ref, changes, notes);
-        return new CompilePlan(
+        CompilePlan plan = new CompilePlan(
                 subject.chip().id(),
                 ref,
                 source,
@@ -104,6 +117,23 @@ public class Planner {
                 profile.digest(),
                 notes.all(),
                 notes.warnings());
+        requireWithinLimit(plan, request, module);
+        return plan;
+    }
+
+    private static void requireWithinLimit(CompilePlan plan, BuildRequest request, ModuleRequest module) {
+        long targets = (long) request.modules().size()
+                * request.chips().size()
+                * Math.max(1, request.toolchains().size());
+        long limit = Math.min(MAX_PLAN_BYTES, MAX_BUILD_PLAN_BYTES / targets);
+        long size = Json.size(plan);
+        if (size > limit) {
+            throw new Failure(
+                    Failure.Kind.TOO_LARGE,
+                    "The flags and notes of " + module.name() + " for " + plan.chip() + " are " + size
+                            + " bytes, and the limit in a build of this many targets is " + limit
+                            + ". Give fewer flags, or split the build.");
+        }
     }
 
     FlagsAnswer flags(FlagsRequest request) {
@@ -138,13 +168,24 @@ public class Planner {
     private ResolvedFlags resolve(Subject subject, ToolchainRef toolchain, List<Change> changes, Notes notes) {
         ResolvedFlags resolved =
                 FlagResolver.resolve(FlagRules.standard(), compilers.options(toolchain), subject, changes, notes);
-        resolved.attachments().forEach(spec -> SpecIntrinsics.check(spec, text(spec), subject));
+        resolved.attachments().forEach(spec -> SpecIntrinsics.check(spec, prefixes(spec), subject));
         compilers.requireAccepted(toolchain, resolved.arguments());
         return resolved;
     }
 
-    private String text(Blob spec) {
+    private Set<String> prefixes(Blob spec) {
         blobs.require(spec);
+        // Not computed inside the cache, whose lock would be held while the request waits for room in the heap.
+        Set<String> prefixes = specPrefixes.getIfPresent(spec);
+        if (prefixes == null) {
+            prefixes = SpecIntrinsics.prefixes(spec, text(spec));
+            specPrefixes.put(spec, prefixes);
+        }
+        return prefixes;
+    }
+
+    private String text(Blob spec) {
+        HeapBudget.reserve(spec.size());
         try (InputStream in = blobs.open(spec.sha256(), 0)) {
             // Bytecode keeps the intrinsics' names as plain bytes, and UTF-16 differs only by its zeros.
             return new String(in.readNBytes(SpecFlag.MAX_BYTES), StandardCharsets.ISO_8859_1)

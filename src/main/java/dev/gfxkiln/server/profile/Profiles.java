@@ -33,6 +33,11 @@ import org.jspecify.annotations.Nullable;
 class Profiles {
     private static final String BROUGHT = "from the request";
 
+    /** The listing has no pages, and parses every profile with all that it extends. */
+    private static final int MAX_STORED = 500;
+
+    private static final int MAX_STORED_BYTES = 2 << 20;
+
     private final Sql sql;
     private final Blobs blobs;
     private final Optional<ProfileFolder> folder;
@@ -97,6 +102,15 @@ class Profiles {
                 name,
                 upload.yaml(),
                 Json.write(upload.attachments()));
+        if (sql.exists(
+                "SELECT FROM profile HAVING count(*) > ? OR sum(octet_length(yaml) + octet_length(attachments)) > ?",
+                MAX_STORED,
+                MAX_STORED_BYTES)) {
+            throw new Failure(
+                    Failure.Kind.TOO_LARGE,
+                    "Profile " + name + " was not stored: the limit is " + MAX_STORED + " profiles, of "
+                            + MAX_STORED_BYTES + " bytes together. Remove some first.");
+        }
         blobs.release("profile:" + name);
         blobs.retain("profile:" + name, upload.attachments());
     }

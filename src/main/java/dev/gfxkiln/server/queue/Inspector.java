@@ -7,7 +7,9 @@ import dev.gfxkiln.chip.ChipCatalog;
 import dev.gfxkiln.diagnosis.Diagnosis;
 import dev.gfxkiln.diagnosis.JobFailed;
 import dev.gfxkiln.diagnosis.Owner;
+import dev.gfxkiln.document.Json;
 import dev.gfxkiln.failure.Failure;
+import dev.gfxkiln.server.limit.HeapBudget;
 import dev.gfxkiln.server.storage.Blobs;
 import dev.gfxkiln.server.storage.Spool;
 import dev.gfxkiln.vmfb.Vmfb;
@@ -20,6 +22,9 @@ import java.util.Optional;
 /** Reads every compiler output on the server, so that {@code inspected} never rests on a worker's word. */
 @Singleton
 class Inspector {
+    /** It is stored, and read again for each target that is validated. This is some 30,000 kernels. */
+    private static final int MAX_INSPECTION_BYTES = 8 << 20;
+
     private final Blobs blobs;
 
     Inspector(Blobs blobs) {
@@ -55,12 +60,26 @@ class Inspector {
 
     private static Vmfb read(Path file) throws IOException {
         try {
-            return Vmfb.read(file);
+            Vmfb vmfb = Vmfb.read(file, "The compiler's output", HeapBudget::reserve);
+            if (Json.size(vmfb) > MAX_INSPECTION_BYTES) {
+                throw new Failure(Failure.Kind.TOO_LARGE, "too many names");
+            }
+            return vmfb;
         } catch (Failure e) {
+            if (e.kind() == Failure.Kind.UNAVAILABLE) {
+                throw e;
+            }
+            if (e.kind() == Failure.Kind.TOO_LARGE) {
+                throw new JobFailed(Diagnosis.of(
+                        "output-too-complex",
+                        Owner.MODEL,
+                        "The lists of functions, weights and kernels in the compiler's output are larger than the server reads.",
+                        "Split the model into several modules."));
+            }
             throw new JobFailed(Diagnosis.of(
                     "unreadable-output",
                     Owner.COMPILER,
-                    e.message().replace(file.toString(), "The compiler's output"),
+                    e.message(),
                     "Remove any flag that changes the output's format, or try another toolchain."));
         }
     }

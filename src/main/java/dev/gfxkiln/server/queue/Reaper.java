@@ -2,14 +2,16 @@ package dev.gfxkiln.server.queue;
 
 import dev.gfxkiln.server.database.Sql;
 import jakarta.inject.Singleton;
-import jakarta.transaction.Transactional;
 import java.time.Duration;
-import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
 import org.eclipse.microprofile.config.inject.ConfigProperty;
 
 /** Takes back the tasks of workers that went silent, and fails those that nobody takes. */
 @Singleton
 public class Reaper {
+    private static final int TASKS_PER_STEP = 200;
+
     private final Sql sql;
     private final Outcomes outcomes;
     private final Duration queueLimit;
@@ -23,19 +25,26 @@ public class Reaper {
         this.queueLimit = Duration.ofMinutes(queueMinutes);
     }
 
-    @Transactional
     public void step() {
-        overdue("state = 'RUNNING' AND lease_expires", Duration.ZERO).forEach(outcomes::leaseLost);
+        endOverdue("state = 'RUNNING' AND lease_expires", Duration.ZERO, outcomes::leaseLost);
         // A validation may wait for its device for months.
-        overdue("state = 'QUEUED' AND kind <> 'VALIDATE' AND queued_at", queueLimit)
-                .forEach(task -> outcomes.waitedTooLong(task, queueLimit));
+        endOverdue(
+                "state = 'QUEUED' AND kind <> 'VALIDATE' AND queued_at",
+                queueLimit,
+                task -> outcomes.waitedTooLong(task, queueLimit));
     }
 
-    private List<Task> overdue(String time, Duration age) {
-        return sql.list(
-                "SELECT " + Task.COLUMNS + " FROM task WHERE " + time
-                        + " < now() - ? * interval '1 second' LIMIT 200 FOR NO KEY UPDATE SKIP LOCKED",
-                Task::read,
-                age.toSeconds());
+    /** One task at a time, since each may keep the large result of an earlier run. */
+    private void endOverdue(String time, Duration age, Consumer<Task> end) {
+        String next = "SELECT " + Task.COLUMNS + " FROM task WHERE " + time
+                + " < now() - ? * interval '1 second' LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED";
+        boolean more = true;
+        for (int ended = 0; more && ended < TASKS_PER_STEP; ended++) {
+            more = sql.transaction(() -> {
+                Optional<Task> task = sql.first(next, Task::read, age.toSeconds());
+                task.ifPresent(end);
+                return task.isPresent();
+            });
+        }
     }
 }

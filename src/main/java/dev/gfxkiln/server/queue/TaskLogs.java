@@ -15,6 +15,11 @@ public class TaskLogs {
     /** Workers keep below this themselves. */
     private static final int MAX_CHARACTERS_PER_TRY = 2 << 20;
 
+    /** What a reader holds in the heap while its caller takes its time. */
+    private static final int PIECE_BYTES = 64 << 10;
+
+    private static final int CHUNKS_AT_ONCE = 500;
+
     private final Sql sql;
 
     TaskLogs(Sql sql) {
@@ -39,20 +44,39 @@ public class TaskLogs {
 
     /** Writes these tasks' logs, one after another, from a byte offset on. */
     public void copy(List<Long> taskIds, long offset, OutputStream out) throws IOException {
-        record Chunk(long id, int length) {}
         long skip = offset;
         for (long taskId : taskIds) {
-            for (Chunk chunk : sql.list(
-                    "SELECT id, length(bytes) FROM task_log WHERE task_id = ? ORDER BY id",
-                    row -> new Chunk(row.getLong(1), row.getInt(2)),
-                    taskId)) {
-                if (skip < chunk.length()) {
-                    for (byte[] bytes :
-                            sql.list("SELECT bytes FROM task_log WHERE id = ?", row -> row.getBytes(1), chunk.id())) {
-                        out.write(bytes, (int) skip, bytes.length - (int) skip);
-                    }
+            for (List<Chunk> chunks = chunksAfter(taskId, 0);
+                    !chunks.isEmpty();
+                    chunks = chunksAfter(taskId, chunks.get(chunks.size() - 1).id())) {
+                for (Chunk chunk : chunks) {
+                    copy(chunk, skip, out);
+                    skip = Math.max(0, skip - chunk.length());
                 }
-                skip = Math.max(0, skip - chunk.length());
+            }
+        }
+    }
+
+    private record Chunk(long id, int length) {}
+
+    private List<Chunk> chunksAfter(long taskId, long id) {
+        return sql.list(
+                "SELECT id, length(bytes) FROM task_log WHERE task_id = ? AND id > ? ORDER BY id LIMIT ?",
+                row -> new Chunk(row.getLong(1), row.getInt(2)),
+                taskId,
+                id,
+                CHUNKS_AT_ONCE);
+    }
+
+    private void copy(Chunk chunk, long skip, OutputStream out) throws IOException {
+        for (long start = skip; start < chunk.length(); start += PIECE_BYTES) {
+            for (byte[] piece : sql.list(
+                    "SELECT substring(bytes FROM ? FOR ?) FROM task_log WHERE id = ?",
+                    row -> row.getBytes(1),
+                    (int) start + 1,
+                    PIECE_BYTES,
+                    chunk.id())) {
+                out.write(piece);
             }
         }
     }
