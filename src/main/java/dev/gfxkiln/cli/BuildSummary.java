@@ -73,6 +73,9 @@ final class BuildSummary {
                         : Outcome.reasons(target));
         section("Failed", target -> target.state().lost() ? Outcome.reasons(target) : List.of());
         out.println();
+        if (build.tagOutcome() != null) {
+            out.println(build.tagOutcome().describe(build.name()));
+        }
         out.println(verdict());
     }
 
@@ -108,13 +111,10 @@ final class BuildSummary {
         return switch (build.state()) {
             case SUCCEEDED ->
                 "Done: every target is " + level + " or better."
-                        + (build.tagMoved()
-                                ? " " + build.name() + ":" + build.tag() + " is now " + build.version() + "."
-                                : "")
                         + fetchHint();
             case HELD ->
                 "Held: not every target is " + level + ", and nothing online can raise them. "
-                        + (build.tag() == null ? "" : "The tag " + build.tag() + " moves when they are. ")
+                        + (build.tag() == null || build.tagOutcome() != null ? "" : "The tag " + build.tag() + " moves when they are. ")
                         + "To take them as they are, build with --accept " + lowest().word() + ".";
             default ->
                 "Still running. `gfxkiln status " + build.id() + " --wait` follows it, and `gfxkiln cancel "

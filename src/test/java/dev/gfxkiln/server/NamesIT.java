@@ -17,10 +17,12 @@ import dev.gfxkiln.api.Target;
 import dev.gfxkiln.api.TargetState;
 import dev.gfxkiln.testing.Cli;
 import dev.gfxkiln.testing.Service;
+import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** A version, a bundle and a tag keep their meaning. {@link NamesModelIT} holds the same rules over random histories. */
 class NamesIT {
@@ -36,7 +38,8 @@ class NamesIT {
     void onlyANamedTagOrAPersonMovesLatestBack() {
         Build one = first.build(HELD);
         Build two = second.build(HELD);
-        assertThat(first.build(HELD, "gfx942").tagOutcome().whyNot()).contains("or at a newer version");
+        assertThat(cli.run("status", first.build(HELD, "gfx942").id()).exits(0).out())
+                .contains("latest was not moved, because it has already been at 1 or at a newer version");
         assertThat(another("3").set("variant", "tuned").build(HELD).tagOutcome().whyNot())
                 .contains("default variant");
         assertThat(latest()).isEqualTo("2");
@@ -63,6 +66,20 @@ class NamesIT {
                         "to 1 from 2 by build " + back.id(),
                         "to 2 from 1 by build " + two.id(),
                         "to 1 by build " + one.id());
+    }
+
+    @Test
+    void aBuildSaysWhichChipsItsMoveLeavesUnserved(@TempDir Path folder) {
+        first.build(HELD, "gfx942");
+        Path summary = folder.resolve("summary.md");
+
+        Cli.Result result = cli.run("status", second.build(HELD).id(), "--json", "--markdown", summary.toString())
+                .exits(0);
+
+        assertThat(result.json().at("/tagOutcome/unserved").findValuesAsText("chip"))
+                .containsExactly("gfx942");
+        assertThat(result.err()).contains("It no longer serves:", "gfx942 with IREE 3.14.0", first.name + ":1 latest");
+        assertThat(summary).content().contains("gfx942 with IREE 3.14.0");
     }
 
     @Test

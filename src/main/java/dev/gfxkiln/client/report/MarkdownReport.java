@@ -41,6 +41,10 @@ public final class MarkdownReport {
                     .map(MarkdownReport::text)
                     .collect(joining(" | ", "| ", " |")));
         }
+        if (build.tagOutcome() != null) {
+            lines.addAll(List.of("", "### Tag", ""));
+            build.tagOutcome().describe(build.name()).lines().forEach(line -> lines.add("    " + line));
+        }
         for (Target target : build.targets()) {
             List<String> details = new ArrayList<>(Outcome.reasons(target));
             target.warnings().forEach(warning -> details.add("WARNING: " + warning));
