@@ -42,3 +42,6 @@ UPDATE tag SET chosen = asked, newest = (
 
 -- What became of the build's tag. Null until that is decided.
 ALTER TABLE build ADD COLUMN tag_outcome text;
+
+-- A held target whose build was cancelled. Its bundle is still served, and it asks for no validation.
+ALTER TABLE target ADD COLUMN stopped boolean NOT NULL DEFAULT false;

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.gfxkiln.api.Build;
+import dev.gfxkiln.api.BuildState;
 import dev.gfxkiln.api.Level;
 import dev.gfxkiln.api.SpeedChange;
 import dev.gfxkiln.api.Target;
@@ -108,13 +109,17 @@ final class BuildSummary {
             return "Failed: " + lost + " of " + build.targets().size() + " targets. `gfxkiln logs " + build.id()
                     + "` shows the logs.";
         }
+        if (build.state() == BuildState.HELD && lowest().reaches(build.accept())) {
+            return "Held: it was cancelled before every target had its verdict. `gfxkiln retry " + build.id()
+                    + "` takes it up again.";
+        }
         return switch (build.state()) {
-            case SUCCEEDED ->
-                "Done: every target is " + level + " or better."
-                        + fetchHint();
+            case SUCCEEDED -> "Done: every target is " + level + " or better." + fetchHint();
             case HELD ->
                 "Held: not every target is " + level + ", and nothing online can raise them. "
-                        + (build.tag() == null || build.tagOutcome() != null ? "" : "The tag " + build.tag() + " moves when they are. ")
+                        + (build.tag() == null || build.tagOutcome() != null
+                                ? ""
+                                : "The tag " + build.tag() + " moves when they are. ")
                         + "To take them as they are, build with --accept " + lowest().word() + ".";
             default ->
                 "Still running. `gfxkiln status " + build.id() + " --wait` follows it, and `gfxkiln cancel "

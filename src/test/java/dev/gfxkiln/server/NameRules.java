@@ -42,7 +42,7 @@ final class NameRules {
         remember(step);
         aServedVersionKeepsItsSourcesAndABundleItsBytes(step);
         aBuildThatContradictsNothingIsAccepted(step);
-        cancelWithdrawsNothing(step);
+        cancelStopsWorkAndWithdrawsNothing(step);
         aCancelledBuildMovesNoTag(step);
         everyMoveIsAudited(step);
         withoutATagLatestMovesOnlyToANewerDefaultVariant(step);
@@ -106,13 +106,14 @@ final class NameRules {
         }
     }
 
-    private void cancelWithdrawsNothing(ModelStep step) {
+    private void cancelStopsWorkAndWithdrawsNothing(ModelStep step) {
         if (step.act() instanceof Cancel cancel) {
             assertThat(step.after().fetchable()).isEqualTo(step.before().fetchable());
             assertThat(step.after().tags()).isEqualTo(step.before().tags());
-            if (step.before().builds().get(cancel.buildId()).state() == BuildState.SUCCEEDED) {
-                assertThat(step.after().builds().get(cancel.buildId()).state()).isEqualTo(BuildState.SUCCEEDED);
-            }
+            BuildState before = step.before().builds().get(cancel.buildId()).state();
+            BuildState after = step.after().builds().get(cancel.buildId()).state();
+            assertThat(after).isNotEqualTo(BuildState.RUNNING);
+            assertThat(after == BuildState.SUCCEEDED).as("has succeeded").isEqualTo(before == BuildState.SUCCEEDED);
         }
     }
 

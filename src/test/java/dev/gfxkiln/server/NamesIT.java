@@ -12,12 +12,14 @@ import dev.gfxkiln.api.AuditEntry;
 import dev.gfxkiln.api.Build;
 import dev.gfxkiln.api.BuildState;
 import dev.gfxkiln.api.Bundle;
+import dev.gfxkiln.api.Lease;
 import dev.gfxkiln.api.Model;
 import dev.gfxkiln.api.Target;
 import dev.gfxkiln.api.TargetState;
 import dev.gfxkiln.testing.Cli;
 import dev.gfxkiln.testing.Service;
 import java.nio.file.Path;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
@@ -115,6 +117,41 @@ class NamesIT {
         assertThat(first.settled(build).state()).isEqualTo(BuildState.SUCCEEDED);
         assertThat(first.resolve(HELD, "accept", "inspected").bundle()).isEqualTo(served);
         assertThatThrownBy(() -> first.otherSource().submit(HELD)).hasMessageContaining("other sources or weights");
+    }
+
+    @Test
+    void cancelStopsAValidationUntilARetry() throws SQLException {
+        try (ScriptedWorker worker = ScriptedWorker.with(gpu("a", SCRIPTED, HARDWARE));
+                Connection database = Service.shared().database()) {
+            Build build = first.submit(SCRIPTED);
+            Lease lease = worker.claim("a");
+            first.until(build, TargetState.VALIDATING);
+
+            admin.call("POST", "/builds/" + build.id() + "/cancel", null);
+
+            assertThat(Requests.column(database, "SELECT outcome FROM attempt WHERE id = " + lease.id()))
+                    .containsExactly("cancelled");
+            assertThat(cli.run("status", build.id()).exits(3).out()).contains("was not moved", "gfxkiln retry");
+            assertThat(first.resolve(SCRIPTED, "version", "1", "accept", "inspected")
+                            .bundle()
+                            .state())
+                    .isEqualTo(TargetState.HELD);
+
+            admin.call("POST", "/builds/" + build.id() + "/retry", null);
+            worker.validate(build, "a", PASSED, 1);
+            assertThat(first.settled(build).tagMoved()).isTrue();
+        }
+    }
+
+    @Test
+    void aCancelledBuildDoesNotEscapeTheVerdictOnItsBytes() {
+        Build cancelled = first.build(SCRIPTED);
+        admin.call("POST", "/builds/" + cancelled.id() + "/cancel", null);
+        Build renamed = new Requests(admin).sameSourceAs(first).build(SCRIPTED);
+        try (ScriptedWorker worker = ScriptedWorker.with(gpu("a", SCRIPTED, HARDWARE))) {
+            worker.validate(renamed, "a", REJECTED, 1);
+            first.until(cancelled, TargetState.REJECTED);
+        }
     }
 
     @Test

@@ -276,9 +276,9 @@ final class RandomSteps implements AutoCloseable {
                 worker) {
             view.builds().keySet().forEach(id -> admin.call("POST", "/builds/" + id + "/cancel", null));
             change(new Fleet(true, true));
-            while (validationWaits()) {
-                perform(new Validate(true));
-            }
+            assertThat(validationWaits())
+                    .as("a validation outlasts every cancel")
+                    .isFalse();
         }
     }
 }

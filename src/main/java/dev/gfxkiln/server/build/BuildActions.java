@@ -123,6 +123,7 @@ public class BuildActions {
             throw Failure.conflict(bundle.label() + " has been replaced by a later build, so build " + build.id
                     + " cannot be tried again.");
         }
+        target.stopped = false;
         target.diagnosis = null;
         target.taskId = null;
         target.referenceTask = null;

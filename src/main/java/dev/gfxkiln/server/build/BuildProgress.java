@@ -44,7 +44,11 @@ class BuildProgress {
                 .map(target -> prospect(pass.capacity(), target, current.get(target.taskId)))
                 .collect(Collectors.toSet());
         boolean lost = targets.stream().anyMatch(target -> target.state.lost());
+        // Cancelling must not turn a build that was waiting for a verdict into a success.
+        boolean cutShort =
+                build.state != BuildState.SUCCEEDED && targets.stream().anyMatch(target -> target.stopped);
         boolean accepted = !lost
+                && !cutShort
                 && targets.stream().allMatch(target -> target.level != null && target.level.reaches(build.accept));
         // A verdict that is on its way could still reject a target, so the tag waits for it.
         tags.settle(pass, accepted && !prospects.contains(Capacity.Prospect.ONLINE));
@@ -77,6 +81,9 @@ class BuildProgress {
     }
 
     static Capacity.Outlook heldOutlook(Capacity capacity, TargetEntity target, @Nullable Task current) {
+        if (target.stopped) {
+            return new Capacity.Outlook(Capacity.Prospect.NONE, "`gfxkiln retry`, since its build was cancelled");
+        }
         Capacity.Outlook outlook =
                 capacity.forValidation(target.deviceQueue, target.validateTask == null ? null : current);
         boolean makingReference = current != null && current.kind() == TaskKind.REFERENCE;

@@ -34,6 +34,9 @@ class Cancellation {
         for (TargetEntity target : unfinished) {
             if (incomplete.contains(target.bundleId)) {
                 transitions.move(build, target, TargetState.CANCELLED);
+            } else {
+                target.stopped = true;
+                transitions.move(build, target, TargetState.HELD);
             }
         }
         tags.cancel(build);
@@ -46,6 +49,7 @@ class Cancellation {
 
     /** Undoes what a cancel did to all but the cancelled targets, which start again as failed ones do. */
     void resume(BuildEntity build) {
+        build.targets().forEach(target -> target.stopped = false);
         tags.retry(build);
     }
 }

@@ -58,6 +58,10 @@ public class TargetEntity extends PanacheEntityBase {
     public Instant since;
     public boolean cached;
     public boolean forced;
+
+    /** It was held when its build was cancelled. It asks for no work, and still takes a verdict that others asked for. */
+    public boolean stopped;
+
     public @Nullable String cacheMiss;
     public @Nullable Long taskId;
     public @Nullable Long importTask;

@@ -43,9 +43,12 @@ class ValidationStage {
     }
 
     void advance(Pass pass, TargetEntity target) {
-        pass.current(tasks, target.validateTask)
-                .or(() -> request(pass, target))
-                .ifPresent(task -> follow(pass, target, task));
+        Optional<Task> current = pass.current(tasks, target.validateTask);
+        if (target.stopped && current.map(Task::result).isEmpty()) {
+            return;
+        }
+        target.stopped = false;
+        current.or(() -> request(pass, target)).ifPresent(task -> follow(pass, target, task));
     }
 
     /** Empty while the checks are not ready. */

@@ -144,7 +144,8 @@ public class Tasks {
                 UPDATE task SET state = 'CANCELLED', finished_at = now()
                 WHERE id = ? AND state IN ('QUEUED', 'RUNNING') AND NOT EXISTS (
                     SELECT 1 FROM target
-                    WHERE task_id = task.id AND target.state NOT IN ('FAILED', 'CANCELLED', 'REJECTED', 'REVOKED'))
+                    WHERE task_id = task.id AND NOT stopped
+                        AND target.state NOT IN ('FAILED', 'CANCELLED', 'REJECTED', 'REVOKED'))
                 RETURNING lease)
             UPDATE attempt SET ended = now(), outcome = 'cancelled' WHERE id IN (SELECT lease FROM cancelled)\
             """, id);
