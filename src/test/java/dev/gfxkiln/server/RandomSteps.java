@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.gfxkiln.api.ApiClient;
 import dev.gfxkiln.api.Build;
+import dev.gfxkiln.api.BuildState;
 import dev.gfxkiln.api.Bundle;
 import dev.gfxkiln.api.Device;
 import dev.gfxkiln.api.Evidence;
@@ -32,7 +33,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.Collection;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -52,6 +53,7 @@ final class RandomSteps implements AutoCloseable {
     private static final String WITH_DEVICE = "gfx1031";
     private static final String WITHOUT_DEVICE = "gfx1032";
     private static final Device DEVICE = ScriptedWorker.gpu("a", WITH_DEVICE, HARDWARE);
+    private static final List<String> FLAGS = List.of("--iree-opt-const-eval=false");
     private static final int SOURCES = 4;
     /** The index of a source that does not compile. */
     private static final int BROKEN = SOURCES;
@@ -64,7 +66,7 @@ final class RandomSteps implements AutoCloseable {
     private final Connection database = Service.shared().database();
     private final ScriptedWorker worker = ScriptedWorker.with(DEVICE);
     private final List<String> versions = new ArrayList<>();
-    private final Map<String, Submit> submitted = new HashMap<>();
+    private final Map<String, Submit> submitted = new LinkedHashMap<>();
     private Fleet fleet = new Fleet(true, true);
     private @Nullable TagOutcome movedByHand;
     private View view = new View(Map.of(), Map.of(), Map.of(), List.of(), Set.of(), List.of(), null);
@@ -100,8 +102,10 @@ final class RandomSteps implements AutoCloseable {
     /** Empty when there is nothing to do the chosen thing to. */
     private Optional<? extends Act> choose() throws SQLException {
         List<String> builds = List.copyOf(view.builds().keySet());
-        return switch (random.nextInt(20)) {
-            case 0, 1 -> Optional.of(new Cancel(recent(builds)));
+        return switch (random.nextInt(22)) {
+            case 0 -> Optional.of(new Cancel(recent(builds)));
+            case 1, 13 ->
+                anyOf(builds, id -> view.builds().get(id).state() == BuildState.RUNNING).map(Cancel::new);
             case 2, 3 -> Optional.of(new Retry(recent(builds), random.nextBoolean()));
             case 4 ->
                 bundle(state -> true).map(bundle -> new Tag(oneOf("latest", "latest", "stable"), bundle.version()));
@@ -109,12 +113,17 @@ final class RandomSteps implements AutoCloseable {
             case 6 ->
                 bundle(state -> state == TargetState.REVOKED || state == TargetState.REJECTED)
                         .map(bundle -> new Lift(bundle.id()));
-            case 7, 8 -> bundle(state -> true).map(bundle -> new Collect(bundle.version()));
+            case 7 -> bundle(state -> true).map(bundle -> new Collect(bundle.version()));
+            case 8, 14 ->
+                anyOf(view.bundles(), bundle -> !view.tags().containsValue(bundle.version()))
+                        .map(bundle -> new Collect(bundle.version()));
             case 9, 10, 11 ->
                 fleet.hasDevice() && validationWaits()
                         ? Optional.of(new Validate(random.nextInt(4) > 0))
                         : Optional.empty();
             case 12 -> Optional.of(new Fleet(!fleet.compiles() || random.nextBoolean(), random.nextBoolean()));
+            // What is no longer served is where a name could most easily be given another meaning.
+            case 15, 16, 17 -> anyOf(submitted.values(), this::isNotServed).map(this::again);
             default -> Optional.of(chooseBuild());
         };
     }
@@ -131,12 +140,32 @@ final class RandomSteps implements AutoCloseable {
                 version,
                 source,
                 random.nextInt(5) == 0 ? "tuned" : "default",
-                random.nextInt(8) == 0 ? List.of("--iree-opt-const-eval=false") : List.of(),
+                random.nextInt(8) == 0 ? FLAGS : List.of(),
                 List.of(oneOf(WITH_DEVICE, WITHOUT_DEVICE, WITH_DEVICE + "," + WITHOUT_DEVICE)
                         .split(",")),
                 random.nextInt(4) == 0 ? Level.LOADED : Level.INSPECTED,
                 tag,
                 tag == null && random.nextInt(10) == 0);
+    }
+
+    private boolean isNotServed(Submit submit) {
+        return !view.fetchable()
+                .contains(new Wish(submit.version(), submit.variant(), submit.chips().get(0), Level.INSPECTED));
+    }
+
+    /** The same build, or with another source, or with other flags. */
+    private Submit again(Submit earlier) {
+        int change = random.nextInt(3);
+        List<String> otherFlags = earlier.flags().isEmpty() ? FLAGS : List.of();
+        return new Submit(
+                earlier.version(),
+                change == 1 ? (earlier.source() + 1) % SOURCES : earlier.source(),
+                earlier.variant(),
+                change == 2 ? otherFlags : earlier.flags(),
+                earlier.chips(),
+                earlier.accept(),
+                earlier.tag(),
+                earlier.noTag());
     }
 
     private void perform(Act act) throws SQLException {
@@ -254,10 +283,12 @@ final class RandomSteps implements AutoCloseable {
     }
 
     private Optional<Bundle> bundle(Predicate<TargetState> wanted) {
-        List<Bundle> bundles = view.bundles().stream()
-                .filter(bundle -> wanted.test(bundle.state()))
-                .toList();
-        return bundles.isEmpty() ? Optional.empty() : Optional.of(bundles.get(random.nextInt(bundles.size())));
+        return anyOf(view.bundles(), bundle -> wanted.test(bundle.state()));
+    }
+
+    private <T> Optional<T> anyOf(Collection<T> all, Predicate<T> wanted) {
+        List<T> matching = all.stream().filter(wanted).toList();
+        return matching.isEmpty() ? Optional.empty() : Optional.of(matching.get(random.nextInt(matching.size())));
     }
 
     /** Any of them, and the last one half of the time. */
