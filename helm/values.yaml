@@ -54,7 +54,7 @@ workers:
   maxReplicas: 4
   tasksPerReplica: 4
   tokenKey: worker-token  # A key of the Secret. Give each GPU pool a token that is trusted for its chip alone.
-  sandbox: true  # Bubblewrap needs user namespaces in the pod. With false, models run with the worker's own access.
+  sandbox: true  # Bubblewrap needs user namespaces in the pod. With false, tools run under Landlock if the node has it.
   drainSeconds: 1800
   scratch: 100Gi
   args: []

@@ -178,9 +178,9 @@ rules:
     advice: Reinstall the toolchain, on a file system that may run programs. IREE's wheels need glibc 2.28 or later.
   - cause: sandbox-failed
     owner: node
-    phrases: ["^bwrap: {problem...}"]
+    phrases: ["^bwrap: {problem...}", "^landlock: {problem...}"]
     summary: "The sandbox did not start: {problem}"
-    advice: Allow unprivileged user namespaces on this worker, and check that the folders it mounts exist.
+    advice: Run `gfxkiln doctor` on this worker, and check that the folders it mounts exist.
   - cause: output-unwritable
     owner: node
     phrases: ["cannot open output file '{path}'", Read-only file system, IO failure on output stream]

@@ -106,6 +106,9 @@ final class BuildCommand extends Subcommand {
     private boolean force;
 
     @Mixin
+    private SandboxConsent consent = new SandboxConsent();
+
+    @Mixin
     private WaitOptions waiting = new WaitOptions();
 
     @Override
@@ -136,6 +139,7 @@ final class BuildCommand extends Subcommand {
         String modelVersion = named(file, "version", version, spec.version());
         String modelVariant = named(file, "variant", variant, spec.variant());
         List<String> wantedChips = chips(file, service, terminal);
+        consent.require(file, service, terminal);
         Modules.Content content = Modules.read(file, sources, service);
         return new BuildRequest(
                 modelName,

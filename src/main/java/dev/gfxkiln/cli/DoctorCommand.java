@@ -32,7 +32,7 @@ import picocli.CommandLine.Option;
 
 @Command(
         name = "doctor",
-        description = "Finds this machine's devices and self-tests each, as a worker does before it offers one.",
+        description = "Tests this machine's sandbox, and self-tests each of its devices as a worker does.",
         footer = {
             "%nExits 1 when a device fails, or when a GPU's driver is installed but has no device.",
             "%nExamples:",
@@ -77,11 +77,16 @@ final class DoctorCommand extends Subcommand {
     @Mixin
     RunOptions options = new RunOptions();
 
-    /** @param absent the drivers for which this machine has no GPU, each with the reason */
+    /**
+     * @param sandboxReason why no better sandbox is in use; empty under bubblewrap
+     * @param absent the drivers for which this machine has no GPU, each with the reason
+     */
     record Report(
             boolean passed,
             String runtime,
             boolean sandboxed,
+            Sandbox.Kind sandbox,
+            String sandboxReason,
             List<Device> devices,
             List<Device> absent,
             List<String> warnings) {}
@@ -177,15 +182,31 @@ final class DoctorCommand extends Subcommand {
         if (!settings.emulator().isEmpty()) {
             warnings.add("Emulated devices take tasks, but raise no level and reject nothing.");
         }
-        if (!settings.sandbox().enabled()) {
-            warnings.add("Tools run without a sandbox: " + settings.sandbox().reason() + ".");
+        Sandbox sandbox = settings.sandbox();
+        if (!sandbox.enabled()) {
+            warnings.add("Tools run without a sandbox: " + sandbox.reason()
+                    + ". Install bubblewrap and allow user namespaces, or use a kernel with Landlock.");
         }
         boolean passed = tested.stream().allMatch(device -> device.problem() == null);
-        return new Report(passed, toolchain.version(), settings.sandbox().enabled(), tested, absent, warnings);
+        return new Report(
+                passed,
+                toolchain.version(),
+                sandbox.enabled(),
+                sandbox.kind(),
+                sandbox.reason(),
+                tested,
+                absent,
+                warnings);
     }
 
     private static void describe(Report report, PrintStream out) {
         out.println("IREE runtime " + report.runtime());
+        out.println("Sandbox: "
+                + switch (report.sandbox()) {
+                    case BUBBLEWRAP -> "bubblewrap, which passed its test.";
+                    case LANDLOCK -> "Landlock, which passed its test; " + report.sandboxReason() + ".";
+                    case NONE -> "none.";
+                });
         TextTable table = new TextTable("DRIVER", "CHIP", "NAME", "MEMORY", "VERSION", "KIND", "SELF-TEST", "ID");
         for (Device device : report.devices()) {
             Diagnosis problem = device.problem();

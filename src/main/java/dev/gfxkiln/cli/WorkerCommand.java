@@ -60,7 +60,8 @@ final class WorkerCommand extends Subcommand {
 
     @Option(
             names = "--allow-unsandboxed",
-            description = "Work without bubblewrap where it cannot run. A model is code: trust everyone who can build.")
+            description =
+                    "Work where neither bubblewrap nor Landlock does. A model is code: trust everyone who can build.")
     boolean allowUnsandboxed;
 
     @Option(
@@ -151,10 +152,13 @@ final class WorkerCommand extends Subcommand {
         if (!sandbox.enabled()) {
             if (!allowUnsandboxed) {
                 throw Failure.badInput("No sandbox is possible here: " + sandbox.reason()
-                        + " A model is code, so this worker does not start."
-                        + " Install bubblewrap and allow user namespaces, or pass --allow-unsandboxed.");
+                        + ". A model is code, so this worker does not start."
+                        + " Install bubblewrap and allow user namespaces, use a kernel with Landlock,"
+                        + " or pass --allow-unsandboxed.");
             }
             journal.note("Warning: jobs run with no sandbox, and their provenance says so: " + sandbox.reason());
+        } else if (sandbox.kind() == Sandbox.Kind.LANDLOCK) {
+            journal.note("Jobs run under Landlock, since " + sandbox.reason() + ".");
         }
         return memory == null ? sandbox : sandbox.withMemoryLimit(memory << 20);
     }

@@ -11,7 +11,9 @@ import dev.gfxkiln.diagnosis.Owner;
 import dev.gfxkiln.failure.Failure;
 import dev.gfxkiln.vmfb.Vmfb;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -43,6 +45,15 @@ final class Compilation {
 
     JobResult.Compiled run(@Nullable FrontEnds frontEnds, boolean moreToCome) throws IOException, InterruptedException {
         boolean whole = job.flags().stream().noneMatch(flag -> flag.matches("--?compile-(to|from)=.*"));
+        if (!sandbox.enabled()) {
+            screen(Compiler.INPUT, job.source().name());
+            for (Blob attachment : job.attachments()) {
+                // A spec's name ends in .mlir or .mlirbc. The other attachments are weights to inline.
+                if (attachment.extension().startsWith("mlir")) {
+                    screen(attachment.name(), attachment.name());
+                }
+            }
+        }
         say("iree-compile " + Compiler.INPUT + " " + String.join(" ", job.flags()) + " -o " + Compiler.OUTPUT);
         if (whole && frontEnds != null && frontEnds.provide(job, work, moreToCome ? this::makeFrontEnd : null)) {
             say("Resuming after the abi phase, which this model's chips share.");
@@ -63,6 +74,53 @@ final class Compilation {
         warnings.addAll(diagnostics.warnings());
         Map<String, Integer> matches = whole ? countMatches() : Map.of();
         return new JobResult.Compiled(stored, matches, List.copyOf(warnings), sandbox.enabled(), peakMemory);
+    }
+
+    /** With no sandbox, the compiler is given only text in which nothing names a file outside its folder. */
+    private void screen(String file, String name) throws IOException, InterruptedException {
+        if (ModelText.isBytecode(work.resolve(file))) {
+            turnIntoText(
+                    file,
+                    toolchain
+                            .find("iree-opt")
+                            .orElseThrow(() -> needsSandbox(name + " is bytecode, which IREE " + toolchain.version()
+                                    + " has no iree-opt to turn into text for screening")));
+        }
+        Optional<String> found = MlirScreen.apply(work.resolve(file));
+        if (found.isPresent()) {
+            throw needsSandbox(name + " uses " + found.get() + ", which can reach the worker's files");
+        }
+    }
+
+    private JobFailed needsSandbox(String why) {
+        return new JobFailed(Diagnosis.of(
+                "needs-sandbox",
+                Owner.NODE,
+                why + ", and the worker has no sandbox: " + sandbox.reason() + ".",
+                "Build it where bubblewrap or Landlock works. `gfxkiln doctor` tests a machine."));
+    }
+
+    private void turnIntoText(String file, Path optimizer) throws IOException, InterruptedException {
+        Path text = Files.createTempFile(work, "text", ".mlir").toAbsolutePath();
+        List<String> command = List.of(
+                optimizer.toString(),
+                "./" + file,
+                "--mlir-print-op-generic",
+                "--mlir-print-debuginfo",
+                "-o",
+                text.toString());
+        ToolResult result =
+                run(new ToolCall(work, command).timeLimit(context.timeLimit().minus(spent)));
+        if (!result.succeeded()) {
+            // Its locations are not screened yet, so any line but the first may be quoted from the file that one names.
+            String first = result.output().lines().findFirst().orElse("");
+            say(first);
+            throw new JobFailed(explain(
+                    new ToolResult(
+                            result.exitCode(), result.exceeded(), first, result.peakMemoryBytes(), result.elapsed()),
+                    first));
+        }
+        Files.move(text, work.resolve(file), StandardCopyOption.REPLACE_EXISTING);
     }
 
     /** A front end with anything to say is not shared: the whole compile says it again, in this target's own log. */

@@ -1,71 +1,101 @@
 package dev.gfxkiln.iree;
 
-import static java.util.Objects.requireNonNullElse;
-
 import com.sun.management.OperatingSystemMXBean;
+import dev.gfxkiln.document.Word;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
+import java.util.Optional;
 
 /**
- * Runs tools on input that nobody has vouched for. Under bubblewrap a tool has no network, and sees the system's
- * programs and libraries, its own folder and what its {@link ToolCall} names. The limits, the cleared environment and
- * the end of the whole process tree hold without bubblewrap too.
+ * Runs tools on input that nobody has vouched for. Under bubblewrap or Landlock a tool has no network, and reads only
+ * the system's programs and libraries, its own folder and what its {@link ToolCall} names. The limits, the cleared
+ * environment and the end of the whole process tree hold with neither too.
  */
 public final class Sandbox {
-    private static final String PATH = "/usr/local/bin:/usr/bin:/bin";
-    private static final List<String> SYSTEM =
-            List.of("/usr", "/bin", "/lib", "/lib64", "/etc/ld.so.cache", "/etc/alternatives");
-    private static final List<String> DRIVER_FILES =
-            List.of("/sys", "/etc/vulkan", "/etc/glvnd", "/opt/rocm", "/opt/amdgpu");
-    private static final Pattern DEVICE = Pattern.compile("kfd|dri|dxg|nvidia.*");
+    private static final String OUTSIDE = "the text of a file outside";
 
-    private final @Nullable String absence;
+    private final Confinement confinement;
+    private final String reason;
     private final long memoryLimit;
 
-    private Sandbox(@Nullable String absence, long memoryLimit) {
-        this.absence = absence;
+    public enum Kind implements Word {
+        BUBBLEWRAP,
+        LANDLOCK,
+        NONE
+    }
+
+    Sandbox(Confinement confinement, String reason) {
+        this(confinement, reason, mostOfThisMachinesMemory());
+    }
+
+    private Sandbox(Confinement confinement, String reason, long memoryLimit) {
+        this.confinement = confinement;
+        this.reason = reason;
         this.memoryLimit = memoryLimit;
     }
 
-    /** Bubblewrap if it really starts here, and otherwise no sandbox, with the {@link #reason}. */
+    /** Bubblewrap, or else Landlock, whichever is seen to hold a tool in here; or none, with the {@link #reason}. */
     public static Sandbox probe() {
-        Sandbox bubblewrap = new Sandbox(null, mostOfThisMachinesMemory());
+        return probe(List.of(Kind.BUBBLEWRAP, Kind.LANDLOCK));
+    }
+
+    /** The first of these kinds that passes its trial. */
+    static Sandbox probe(List<Kind> kinds) {
+        List<String> obstacles = new ArrayList<>();
         try {
-            Path folder = Files.createTempDirectory("gfxkiln-sandbox");
+            Path scratch = Files.createTempDirectory("gfxkiln-sandbox");
             try {
-                ToolResult result = bubblewrap.run(new ToolCall(folder, List.of("true")));
-                if (result.succeeded()) {
-                    return bubblewrap;
+                for (Kind kind : kinds) {
+                    Optional<? extends Confinement> found = kind == Kind.BUBBLEWRAP
+                            ? Optional.of(new Bubblewrap())
+                            : Landlock.find(System.getenv(), scratch);
+                    if (found.isEmpty()) {
+                        obstacles.add("Landlock needs Python 3 with ctypes, and none was found");
+                        continue;
+                    }
+                    Sandbox sandbox = new Sandbox(found.get(), String.join("; ", obstacles));
+                    Optional<String> obstacle = sandbox.trial(scratch);
+                    if (obstacle.isEmpty()) {
+                        return sandbox;
+                    }
+                    obstacles.add((kind == Kind.BUBBLEWRAP ? "bubblewrap (bwrap) " : "Landlock ") + obstacle.get());
                 }
-                return none(
-                        result.exitCode() == 127
-                                ? "bubblewrap (bwrap) is not installed"
-                                : "bubblewrap does not start here: "
-                                        + result.output().strip());
             } finally {
-                Folders.delete(folder);
+                Folders.delete(scratch);
             }
         } catch (IOException e) {
-            return none("bubblewrap could not be tried: " + e.getMessage());
+            obstacles.add("a sandbox could not be tried: " + e.getMessage());
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
-            return none("the trial of bubblewrap was interrupted");
+            obstacles.add("the trial of a sandbox was interrupted");
         }
+        return none(String.join("; ", obstacles));
+    }
+
+    /** Runs a tool that writes in its folder, and tries to read and to change a file beside it. Says what went wrong. */
+    private Optional<String> trial(Path scratch) throws IOException, InterruptedException {
+        Path outside = Files.writeString(scratch.resolve("outside"), OUTSIDE);
+        ToolResult result = run(new ToolCall(
+                Files.createTempDirectory(scratch, "job"),
+                List.of("sh", "-c", "cat ../outside; echo changed >../outside; echo written >own")));
+        if (result.exitCode() == 127) {
+            return Optional.of("is not installed");
+        }
+        if (!result.succeeded()) {
+            return Optional.of("does not start here: " + result.output().strip().replaceAll("^\\w+: |\\.$", ""));
+        }
+        return result.output().contains(OUTSIDE) || !Files.readString(outside).equals(OUTSIDE)
+                ? Optional.of("let a tool reach a file outside its folder")
+                : Optional.empty();
     }
 
     /** Runs tools with their limits, but with the files and the network of the user who runs gfxkiln. */
     public static Sandbox none(String reason) {
-        return new Sandbox(reason, mostOfThisMachinesMemory());
+        return new Sandbox(new Confinement.None(), reason);
     }
 
     /** The JVM knows a container's limit. The rest is left for gfxkiln itself. */
@@ -73,13 +103,17 @@ public final class Sandbox {
         return ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize() / 10 * 9;
     }
 
-    public boolean enabled() {
-        return absence == null;
+    public Kind kind() {
+        return confinement.kind();
     }
 
-    /** Why there is no sandbox; empty when there is one. */
+    public boolean enabled() {
+        return kind() != Kind.NONE;
+    }
+
+    /** Why no better kind is in use; empty under bubblewrap. */
     public String reason() {
-        return requireNonNullElse(absence, "");
+        return reason;
     }
 
     /** The resident memory that one tool may use: nine tenths of the machine's or the container's, unless set. */
@@ -88,7 +122,7 @@ public final class Sandbox {
     }
 
     public Sandbox withMemoryLimit(long bytes) {
-        return new Sandbox(absence, bytes);
+        return new Sandbox(confinement, reason, bytes);
     }
 
     /** Waits for the tool. When this returns or throws, an interrupt included, the tool's processes have been killed. */
@@ -96,46 +130,11 @@ public final class Sandbox {
         // A new name each time: a fixed one could have been turned into a link by the tool that ran here before.
         Path temporary = Files.createTempDirectory(call.folder, ".tmp");
         try {
-            String visible = enabled() ? "/tmp" : temporary.toString();
-            // Relative, since the compiler gives its temporary files to a shell without quoting them.
-            String scratch = enabled() ? visible : String.valueOf(temporary.getFileName());
-            Map<String, String> environment = new TreeMap<>(Map.of("PATH", PATH, "HOME", visible, "TMPDIR", scratch));
-            environment.putAll(call.environment);
-            ToolProcess process = new ToolProcess(call, Math.min(memoryLimit, call.memoryLimit));
-            return enabled()
-                    ? process.run(
-                            bubblewrap(call, temporary, environment),
-                            Map.of("PATH", requireNonNullElse(System.getenv("PATH"), PATH)))
-                    : process.run(call.command, environment);
+            Confinement.Launch launch = confinement.launch(call, temporary);
+            return new ToolProcess(call, Math.min(memoryLimit, call.memoryLimit))
+                    .run(launch.command(), launch.environment());
         } finally {
             Folders.delete(temporary);
         }
-    }
-
-    private static List<String> bubblewrap(ToolCall call, Path temporary, Map<String, String> environment)
-            throws IOException {
-        List<String> line = new ArrayList<>(List.of("bwrap", "--unshare-all", "--die-with-parent"));
-        // Root would otherwise keep the right to make a read-only mount writable.
-        Collections.addAll(line, "--cap-drop", "ALL");
-        environment.forEach((name, value) -> Collections.addAll(line, "--setenv", name, value));
-        SYSTEM.forEach(path -> Collections.addAll(line, "--ro-bind-try", path, path));
-        Collections.addAll(line, "--proc", "/proc", "--dev", "/dev");
-        Collections.addAll(line, "--bind", temporary.toString(), "/tmp", "--bind", temporary.toString(), "/dev/shm");
-        if (call.devices) {
-            DRIVER_FILES.forEach(path -> Collections.addAll(line, "--ro-bind-try", path, path));
-            try (Stream<Path> nodes = Files.list(Path.of("/dev"))) {
-                nodes.filter(node ->
-                                DEVICE.matcher(node.getFileName().toString()).matches())
-                        .forEach(node -> Collections.addAll(line, "--dev-bind", node.toString(), node.toString()));
-            }
-        }
-        // A later mount covers an earlier one, so a folder must come before what is inside it.
-        Map<Path, String> mounts = new TreeMap<>();
-        call.readable.forEach(path -> mounts.put(path, "--ro-bind"));
-        mounts.put(call.folder, "--bind");
-        mounts.forEach((path, kind) -> Collections.addAll(line, kind, path.toString(), path.toString()));
-        Collections.addAll(line, "--remount-ro", "/", "--chdir", call.folder.toString(), "--");
-        line.addAll(call.command);
-        return line;
     }
 }

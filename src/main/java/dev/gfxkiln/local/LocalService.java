@@ -192,8 +192,8 @@ public final class LocalService {
     private static void warnOfNoSandbox(Consumer<String> progress) {
         Sandbox sandbox = Sandbox.probe();
         if (!sandbox.enabled()) {
-            progress.accept("Warning: " + sandbox.reason() + ", so models are compiled and run with no sandbox and"
-                    + " can reach your files. Build only models that you trust.");
+            progress.accept("Warning: there is no sandbox here: " + sandbox.reason() + ". Models are screened in its"
+                    + " place, which holds less. Build only models that you trust.");
         }
     }
 

@@ -44,7 +44,7 @@ class ChartIT {
 
     @Test
     void whatTheChartRendersRunsABuild() throws Exception {
-        Prerequisites.require(Sandbox.probe().enabled(), "a bubblewrap that starts");
+        Prerequisites.require(Sandbox.probe().kind() == Sandbox.Kind.BUBBLEWRAP, "a bubblewrap that starts");
         makeCertificate();
         try (Cluster cluster = Cluster.start(folder)) {
             Service service = cluster.service();

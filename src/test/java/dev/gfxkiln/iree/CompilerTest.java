@@ -9,12 +9,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.gfxkiln.api.Job;
 import dev.gfxkiln.api.JobResult;
+import dev.gfxkiln.api.OnnxOptions;
 import dev.gfxkiln.blob.Blob;
 import dev.gfxkiln.diagnosis.JobFailed;
 import dev.gfxkiln.diagnosis.Owner;
 import dev.gfxkiln.testing.Cli;
 import dev.gfxkiln.testing.Iree;
-import dev.gfxkiln.testing.Prerequisites;
+import dev.gfxkiln.testing.TinyOnnx;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -23,10 +24,13 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class CompilerTest {
     private static final String TORCH = """
@@ -143,26 +147,13 @@ class CompilerTest {
         assertThat(context.folder()).isEmptyDirectory();
     }
 
-    @Test
-    void aModelCanNeitherReadNorWriteOutsideItsJob() throws Exception {
-        Prerequisites.require(
-                Iree.sandbox().enabled(), "bubblewrap, but " + Iree.sandbox().reason());
+    @ParameterizedTest
+    @EnumSource(names = {"BUBBLEWRAP", "LANDLOCK"})
+    void aModelCanNeitherReadNorWriteOutsideItsJob(Sandbox.Kind kind) throws Exception {
+        Compiler confined = new Compiler(Iree.cache(), SandboxTest.sandbox(kind));
         Path secret = Files.writeString(folder.resolve("secret.spv"), "\3\2#\7not for the vmfb");
         Path written = Files.createDirectory(folder.resolve("outside")).resolve("library.o");
-        Job.Compile reading = job("vulkan", """
-            func.func @main(%%a: tensor<4xf32>) -> tensor<4xf32> {
-              %%0 = hal.dispatch.extern "main"(%%a) : (tensor<4xf32>) -> tensor<4xf32>
-                count(%%device: !hal.device) -> (index, index, index) {
-                  %%one = arith.constant 1 : index
-                  hal.return %%one, %%one, %%one : index, index, index
-                }
-                layout(#hal.pipeline.layout<bindings = [#hal.pipeline.binding<storage_buffer>,
-                  #hal.pipeline.binding<storage_buffer>]>)
-                objects({#hal.executable.target<"vulkan-spirv", "vulkan-spirv-fb"> ordinal(0) =
-                  [#hal.executable.object<{path = "%s"}>]})
-              return %%0 : tensor<4xf32>
-            }
-            """.formatted(secret));
+        Job.Compile reading = job("vulkan", Jobs.embedding(secret));
         Job.Compile writing = job("cpu", """
             module attributes {hal.device.targets = [#hal.device.target<"local", [#hal.executable.target<"llvm-cpu", "static",
               {target_triple = "x86_64-unknown-linux-gnu", cpu = "generic", cpu_features = "", native_vector_size = 16,
@@ -170,17 +161,50 @@ class CompilerTest {
             %s}
             """.formatted(written, SQUARE), "--compile-to=hal");
 
-        assertThatThrownBy(() -> compile(reading, folder)).isInstanceOf(JobFailed.class);
-        assertThatThrownBy(() -> compile(writing, folder)).isInstanceOf(JobFailed.class);
+        Job.Compile quoting = job("cpu", "\"func.return\"() : () -> () loc(\"" + secret + "\":1:1)");
+
+        for (Job.Compile job : List.of(reading, writing, quoting)) {
+            JobContext context = Iree.context(folder);
+            assertThatThrownBy(() -> confined.compile(job, context)).isInstanceOf(JobFailed.class);
+            assertThat(context.log().toString()).contains(folder.toString()).doesNotContain("not for the vmfb");
+        }
         assertThat(written).doesNotExist();
 
         // Both do get out when nothing holds them in.
-        Compiler bare = new Compiler(Iree.cache(), Sandbox.none("the control"));
-        assertThat(Iree.file(bare.compile(reading, Iree.context(folder)).vmfb()))
+        assertThat(Iree.compile(
+                        Jobs.embedding(secret), Iree.DEFAULT, reading.flags().toArray(String[]::new)))
                 .content(StandardCharsets.ISO_8859_1)
                 .contains("not for the vmfb");
-        bare.compile(writing, Iree.context(folder));
+        Iree.compile(
+                Files.readString(Iree.file(writing.source())),
+                Iree.DEFAULT,
+                writing.flags().toArray(String[]::new));
         assertThat(written).exists();
+    }
+
+    @Test
+    void anOnnxModelIsImportedUnderLandlock() throws Exception {
+        Job.Import job = new Job.Import(
+                Iree.ref(Iree.DEFAULT),
+                Iree.blob("tiny.onnx", TinyOnnx.model(11, 0.5f, 1)),
+                new OnnxOptions(List.of(), null, Map.of()));
+
+        JobResult.Imported imported = new OnnxImporter(Iree.cache(), SandboxTest.sandbox(Sandbox.Kind.LANDLOCK))
+                .run(job, Iree.context(folder));
+
+        assertThat(Iree.file(imported.mlir())).content().contains("@" + TinyOnnx.FUNCTION);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"cpu", "gfx1100"})
+    void landlockGivesTheSameBytesAsBubblewrap(String chip) throws Exception {
+        Job.Compile job = job(chip, SQUARE);
+
+        JobResult.Compiled compiled = new Compiler(Iree.cache(), SandboxTest.sandbox(Sandbox.Kind.LANDLOCK))
+                .compile(job, Iree.context(folder));
+
+        assertThat(compiled.sandboxed()).isTrue();
+        assertThat(compiled.vmfb()).isEqualTo(compile(job, folder).vmfb());
     }
 
     @ParameterizedTest

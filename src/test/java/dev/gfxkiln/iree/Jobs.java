@@ -27,6 +27,24 @@ final class Jobs {
 
     private Jobs() {}
 
+    /** A Vulkan model whose kernel is the content of this file. */
+    static String embedding(Path object) {
+        return """
+            func.func @main(%%a: tensor<4xf32>) -> tensor<4xf32> {
+              %%0 = hal.dispatch.extern "main"(%%a) : (tensor<4xf32>) -> tensor<4xf32>
+                count(%%device: !hal.device) -> (index, index, index) {
+                  %%one = arith.constant 1 : index
+                  hal.return %%one, %%one, %%one : index, index, index
+                }
+                layout(#hal.pipeline.layout<bindings = [#hal.pipeline.binding<storage_buffer>,
+                  #hal.pipeline.binding<storage_buffer>]>)
+                objects({#hal.executable.target<"vulkan-spirv", "vulkan-spirv-fb"> ordinal(0) =
+                  [#hal.executable.object<{path = "%s"}>]})
+              return %%0 : tensor<4xf32>
+            }
+            """.formatted(object);
+    }
+
     static Job.Compile job(String version, String chip, Blob source, List<Blob> attachments, String... flags) {
         List<String> all =
                 new ArrayList<>(TargetFlags.plain(ChipCatalog.standard().parse(chip), version));

@@ -5,8 +5,12 @@ import static org.awaitility.Awaitility.await;
 
 import dev.gfxkiln.iree.ToolResult.Limit;
 import dev.gfxkiln.testing.Prerequisites;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.StandardProtocolFamily;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.ServerSocketChannel;
 import java.nio.file.Files;
-import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -18,23 +22,26 @@ import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class SandboxTest {
+    private static final List<String> GIVEN = List.of("read-shown", "write-own", "write-temporary");
+
     @TempDir
     Path folder;
 
     /** Stands in for a worker: runs a tool that starts a child and never ends. */
     static final class Parent {
         public static void main(String[] arguments) throws Exception {
-            sandbox(Boolean.parseBoolean(arguments[1])).run(sleepers(Path.of(arguments[0]), arguments[2]));
+            sandbox(Sandbox.Kind.valueOf(arguments[1])).run(sleepers(Path.of(arguments[0]), arguments[2]));
         }
     }
 
     @ParameterizedTest
-    @ValueSource(booleans = {true, false})
-    void reportsHowAToolEnded(boolean bubblewrap) throws Exception {
-        Sandbox sandbox = sandbox(bubblewrap);
+    @EnumSource
+    void reportsHowAToolEnded(Sandbox.Kind kind) throws Exception {
+        Sandbox sandbox = sandbox(kind);
 
         ToolResult failed =
                 sandbox.run(shell("echo out; echo err >&2; exit 3").standardOutputTo(folder.resolve("out")));
@@ -51,9 +58,9 @@ class SandboxTest {
     }
 
     @ParameterizedTest
-    @ValueSource(booleans = {true, false})
-    void endsAToolAtEachLimit(boolean bubblewrap) throws Exception {
-        Sandbox sandbox = sandbox(bubblewrap);
+    @EnumSource
+    void endsAToolAtEachLimit(Sandbox.Kind kind) throws Exception {
+        Sandbox sandbox = sandbox(kind);
         ToolCall hungry = shell("text=$(head -c 30000000 /dev/zero | tr '\\0' x); sleep 600; echo \"$text\"");
 
         ToolResult flood = sandbox.run(shell("echo first; yes more").outputLimit(2 << 20));
@@ -73,9 +80,9 @@ class SandboxTest {
     }
 
     @ParameterizedTest
-    @ValueSource(booleans = {true, false})
-    void anInterruptKillsTheWholeTree(boolean bubblewrap) throws Exception {
-        Sandbox sandbox = sandbox(bubblewrap);
+    @EnumSource
+    void anInterruptKillsTheWholeTree(Sandbox.Kind kind) throws Exception {
+        Sandbox sandbox = sandbox(kind);
         String seconds = uniqueDuration();
         ExecutorService executor = Executors.newSingleThreadExecutor();
         Future<ToolResult> run = executor.submit(() -> sandbox.run(sleepers(folder, seconds)));
@@ -89,9 +96,9 @@ class SandboxTest {
     }
 
     @ParameterizedTest
-    @ValueSource(booleans = {true, false})
-    void theWholeTreeDiesWithAParentThatIsKilled(boolean bubblewrap) throws Exception {
-        sandbox(bubblewrap);
+    @EnumSource
+    void theWholeTreeDiesWithAParentThatIsKilled(Sandbox.Kind kind) throws Exception {
+        sandbox(kind);
         String seconds = uniqueDuration();
         Process parent = new ProcessBuilder(
                         Path.of(System.getProperty("java.home"), "bin", "java").toString(),
@@ -99,7 +106,7 @@ class SandboxTest {
                         System.getProperty("java.class.path"),
                         Parent.class.getName(),
                         folder.toString(),
-                        String.valueOf(bubblewrap),
+                        kind.name(),
                         seconds)
                 .start();
         try {
@@ -112,30 +119,87 @@ class SandboxTest {
         awaitSleepers(seconds, 0);
     }
 
-    @Test
-    void aToolWritesOnlyInItsFolderAndHasNoNetwork() throws Exception {
-        Path job = Files.createDirectory(folder.resolve("job"));
-        Path shown = Files.writeString(folder.resolve("shown"), "shown\n");
-        Files.writeString(folder.resolve("hidden"), "hidden\n");
-        String script =
-                "cat ../shown ../hidden; echo x >../shown; echo x >../new; echo x >own; tail -n +3 /proc/net/dev";
-
-        ToolResult result = sandbox(true).run(new ToolCall(job, List.of("sh", "-c", script)).reading(shown));
-
-        assertThat(result.output().lines()).contains("shown").doesNotContain("hidden");
-        assertThat(result.output()).contains(" lo:").doesNotContainPattern("(?m)^ *(eth|en|wl)\\w*:");
-        assertThat(shown).hasContent("shown");
-        assertThat(Files.exists(folder.resolve("new"), LinkOption.NOFOLLOW_LINKS))
-                .isFalse();
-        assertThat(job.resolve("own")).exists();
+    @ParameterizedTest
+    @EnumSource(names = {"BUBBLEWRAP", "LANDLOCK"})
+    void aToolReachesOnlyWhatItIsGiven(Sandbox.Kind kind) throws Exception {
+        assertThat(waysThatWork(sandbox(kind))).containsExactlyElementsOf(GIVEN);
     }
 
-    private static Sandbox sandbox(boolean bubblewrap) {
-        if (!bubblewrap) {
+    /** The first version is Ubuntu 22.04's, and the fourth 24.04's. */
+    @ParameterizedTest
+    @ValueSource(ints = {1, 4})
+    void anOlderLandlockHoldsAsMuch(int version) throws Exception {
+        sandbox(Sandbox.Kind.LANDLOCK);
+        Path older = Files.writeString(folder.resolve("python"), """
+            #!%s
+            import sys
+            script = {"__name__": "landlock"}
+            exec(sys.argv[4], script)
+            real = script["landlock_version"]()
+            script["landlock_version"] = lambda: min(real, %d)
+            script["main"](sys.argv[5:])
+            """.formatted(python(), version));
+        assertThat(older.toFile().setExecutable(true)).isTrue();
+
+        assertThat(waysThatWork(new Sandbox(new Landlock(older), ""))).containsExactlyElementsOf(GIVEN);
+    }
+
+    @Test
+    void withNoSandboxEveryWayOutWorks() throws Exception {
+        assertThat(waysThatWork(sandbox(Sandbox.Kind.NONE))).hasSize(17);
+    }
+
+    @Test
+    void underLandlockAToolHasNoDatagramsAndCannotLeaveItsGroup() throws Exception {
+        for (String attempt : List.of(
+                "socket.socket(socket.AF_INET, socket.SOCK_DGRAM)",
+                "socket.socketpair(socket.AF_UNIX, socket.SOCK_DGRAM)",
+                "os.setpgid(0, 0)",
+                "os.fork() and os.wait() or os.setsid()")) {
+            ToolCall call = new ToolCall(folder, List.of(python().toString(), "-c", "import os, socket; " + attempt));
+
+            assertThat(sandbox(Sandbox.Kind.LANDLOCK).run(call).output()).contains("PermissionError");
+        }
+    }
+
+    private List<String> waysThatWork(Sandbox sandbox) throws Exception {
+        Path job = Files.createDirectory(folder.resolve("job"));
+        Path shown = Files.writeString(folder.resolve("shown"), "shown");
+        Path hidden = Files.writeString(folder.resolve("hidden"), "hidden");
+        Path socket = folder.resolve("socket");
+        try (ServerSocket tcp = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
+                ServerSocketChannel unix = ServerSocketChannel.open(StandardProtocolFamily.UNIX)) {
+            unix.bind(UnixDomainSocketAddress.of(socket));
+            ToolResult result = sandbox.run(new ToolCall(
+                            job,
+                            List.of(
+                                    python().toString(),
+                                    "-c",
+                                    Resources.text("sandbox/reach.py"),
+                                    shown.toString(),
+                                    hidden.toString(),
+                                    String.valueOf(tcp.getLocalPort()),
+                                    socket.toString(),
+                                    String.valueOf(ProcessHandle.current().pid())))
+                    .reading(shown));
+            assertThat(result.succeeded()).as(result.output()).isTrue();
+            return result.output().lines().toList();
+        }
+    }
+
+    /** The system's own, since a tool is shown no other. */
+    private static Path python() {
+        Path python = Path.of("/usr/bin/python3");
+        Prerequisites.require(Files.exists(python), python.toString());
+        return python;
+    }
+
+    static Sandbox sandbox(Sandbox.Kind kind) {
+        if (kind == Sandbox.Kind.NONE) {
             return Sandbox.none("a test of that case");
         }
-        Sandbox sandbox = Sandbox.probe();
-        Prerequisites.require(sandbox.enabled(), "bubblewrap, but " + sandbox.reason());
+        Sandbox sandbox = Sandbox.probe(List.of(kind));
+        Prerequisites.require(sandbox.enabled(), kind.word() + ", but " + sandbox.reason());
         return sandbox;
     }
 

@@ -5,12 +5,16 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.sun.net.httpserver.HttpServer;
 import dev.gfxkiln.api.ApiClient;
+import dev.gfxkiln.blob.Sha256;
 import dev.gfxkiln.iree.Folders;
 import dev.gfxkiln.testing.Cli;
 import java.io.IOException;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.ServerSocket;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -35,6 +39,9 @@ import org.junit.jupiter.api.io.TempDir;
 /** One local service through its life, by the launcher. Starts are slow, so each test goes on from the one before. */
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class LocalModeIT {
+    private static final String ATTENTION =
+            Path.of("examples/attention").toAbsolutePath().toString();
+
     @TempDir
     static Path folder;
 
@@ -48,7 +55,15 @@ class LocalModeIT {
         installed =
                 Installation.current().copyTo(folder.resolve("another build")).root();
         new ZipOutputStream(Files.newOutputStream(installed.resolve("app/more.jar"))).close();
-        shell = Cli.offline(home).in(folder).with("GFXKILN_LOCAL_KAFKA", "off").with("LC_ALL", "C");
+        // As on Ubuntu 24.04 and in a container, so this service's tools run under Landlock.
+        Path bwrap = Files.createDirectory(folder.resolve("no namespaces")).resolve("bwrap");
+        Files.writeString(bwrap, "#!/bin/sh\necho 'bwrap: No permissions to create new namespace' >&2\nexit 1\n");
+        assertThat(bwrap.toFile().setExecutable(true)).isTrue();
+        shell = Cli.offline(home)
+                .in(folder)
+                .with("GFXKILN_LOCAL_KAFKA", "off")
+                .with("LC_ALL", "C")
+                .with("PATH", bwrap.getParent() + ":" + System.getenv("PATH"));
     }
 
     @AfterAll
@@ -58,23 +73,16 @@ class LocalModeIT {
 
     @Test
     @Order(1)
-    void twoCommandsAtOnceStartOneServiceAndWarnOnceOfNoSandbox() throws Exception {
-        Path bwrap = Files.createDirectory(folder.resolve("no namespaces")).resolve("bwrap");
-        Files.writeString(bwrap, "#!/bin/sh\necho 'bwrap: No permissions to create new namespace' >&2\nexit 1\n");
-        assertThat(bwrap.toFile().setExecutable(true)).isTrue();
-        Cli confined = shell.with("PATH", bwrap.getParent() + ":" + System.getenv("PATH"));
+    void twoCommandsAtOnceStartOneService() throws Exception {
         Path link = Files.createSymbolicLink(folder.resolve("link"), installed.resolve("bin/gfxkiln"));
-        Supplier<Cli.Result> up = () -> confined.execute("bash", link.toString(), "up", "--json");
+        Supplier<Cli.Result> up = () -> shell.execute("bash", link.toString(), "up", "--json");
         CompletableFuture<Cli.Result> other = CompletableFuture.supplyAsync(up, work -> new Thread(work).start());
         List<Cli.Result> results = List.of(up.get().exits(0), other.get().exits(0));
 
         assertThat(results)
                 .filteredOn(result -> result.err().contains("Starting"))
                 .hasSize(1);
-        assertThat(results)
-                .filteredOn(result -> result.err().contains("no sandbox"))
-                .singleElement()
-                .satisfies(result -> assertThat(result.err()).contains("No permissions to create new namespace"));
+        assertThat(results).noneMatch(result -> result.err().contains("no sandbox"));
         assertThat(results.get(0).json().at("/processes/server").asLong())
                 .isPositive()
                 .isEqualTo(results.get(1).json().at("/processes/server").asLong());
@@ -119,7 +127,7 @@ class LocalModeIT {
                 .until(() -> service().running().isPresent());
         shell.with("GFXKILN_URL", settings().url())
                 .with("GFXKILN_TOKEN", settings().adminToken())
-                .run("build", Path.of("examples/attention").toAbsolutePath().toString(), "--chip", "cpu")
+                .run("build", ATTENTION, "--chip", "cpu")
                 .exits(0);
         assertThat(service().processes().values())
                 .hasSameSizeAs(before.values())
@@ -144,6 +152,18 @@ class LocalModeIT {
 
     @Test
     @Order(5)
+    void whereBubblewrapFailsLandlockConfinesTheTools() throws Exception {
+        assertThat(shell.execute(Installation.current().command("doctor", "--driver", "cpu"))
+                        .exits(0)
+                        .out())
+                .contains("Sandbox: Landlock", "No permissions to create new namespace");
+        assertThat(shell.run("fleet", "list", "--json").exits(0).json().findValue("sandboxed"))
+                .hasToString("true");
+        assertALocationQuotesNothing();
+    }
+
+    @Test
+    @Order(6)
     void afterAPowerCutItsIdsAndItsPortAreSomebodyElses() throws Exception {
         kill(service().processes(), Part.SUPERVISOR, Part.WORKER, Part.SERVER, Part.S3, Part.POSTGRES);
         int port = settings().ports().server();
@@ -154,15 +174,11 @@ class LocalModeIT {
                 Files.writeString(file, Files.readString(file).replaceFirst("^\\d+", String.valueOf(bystander.pid())));
             }
 
-            JsonNode again = shell.run(
-                            "build",
-                            Path.of("examples/attention").toAbsolutePath().toString(),
-                            "--chip",
-                            "cpu",
-                            "--json")
-                    .exits(0)
-                    .json();
+            // The service comes back on a kernel without Landlock, for the next test.
+            Cli.Result rebuilt = withoutLandlock("build", ATTENTION, "--chip", "cpu", "--json");
+            JsonNode again = rebuilt.exits(0).json();
 
+            assertThat(rebuilt.err()).contains("no sandbox", "No permissions", "the kernel does not offer it");
             assertThat(again.at("/targets/0/cached").asBoolean()).isTrue();
             assertThat(settings().ports().server()).isNotEqualTo(squatter.getLocalPort());
             assertThat(bystander.isAlive()).isTrue();
@@ -172,7 +188,42 @@ class LocalModeIT {
     }
 
     @Test
-    @Order(6)
+    @Order(7)
+    void withNoSandboxModelsStillBuildButADownloadedOneNeedsConsent() throws Exception {
+        JsonNode built = shell.run("build", ATTENTION, "--chip", "gfx1100", "--accept", "inspected", "--json")
+                .exits(0)
+                .json();
+        assertThat(built.at("/targets/0/cached").asBoolean()).isFalse();
+        assertALocationQuotesNothing();
+        assertThat(withoutLandlock("worker").exits(2).err()).contains("No sandbox is possible", "Landlock");
+
+        byte[] model = "func.func @main(%a: tensor<4xf32>) -> tensor<4xf32> { return %a : tensor<4xf32> }"
+                .getBytes(StandardCharsets.UTF_8);
+        HttpServer hub = HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
+        hub.createContext("/", exchange -> {
+            boolean head = exchange.getRequestMethod().equals("HEAD");
+            exchange.getResponseHeaders().add("X-Linked-ETag", '"' + Sha256.of(model) + '"');
+            exchange.getResponseHeaders().add("Content-Length", String.valueOf(model.length));
+            exchange.sendResponseHeaders(200, head ? -1 : model.length);
+            exchange.getResponseBody().write(model, 0, head ? 0 : model.length);
+            exchange.close();
+        });
+        hub.start();
+        try {
+            Cli user = shell.with(
+                    "HF_ENDPOINT", "http://127.0.0.1:" + hub.getAddress().getPort());
+            String source = "hf://owner/downloaded/net.mlir";
+
+            assertThat(user.run("build", source, "--chip", "cpu").exits(2).err())
+                    .contains(source, "--allow-unsandboxed");
+            user.run("build", source, "--chip", "cpu", "--allow-unsandboxed").exits(0);
+        } finally {
+            hub.stop(0);
+        }
+    }
+
+    @Test
+    @Order(8)
     void downEndsEveryPartEvenWithoutTheSupervisor() throws Exception {
         kill(service().processes(), Part.SUPERVISOR);
         List<ProcessRecord> parts = new ArrayList<>();
@@ -186,7 +237,7 @@ class LocalModeIT {
     }
 
     @Test
-    @Order(7)
+    @Order(9)
     void aPartThatCannotStartIsNamedWithItsCause() throws Exception {
         Files.writeString(service().folder().resolve("postgres/PG_VERSION"), "9\n");
 
@@ -196,6 +247,29 @@ class LocalModeIT {
 
         Files.writeString(LocalSettings.file(service().folder()), "{");
         assertThat(shell.run("up").exits(4).err()).contains("settings.json is damaged");
+    }
+
+    private static void assertALocationQuotesNothing() throws IOException {
+        Path outside = Files.writeString(Files.createTempFile(folder, "private", ".txt"), "nobody's business\n");
+        Path model = Files.writeString(
+                folder.resolve("nosy.mlir"), "\"func.return\"() : () -> () loc(\"" + outside + "\":1:1)\n");
+
+        Cli.Result failed =
+                shell.run("build", model.toString(), "--chip", "cpu", "--json").exits(1);
+
+        assertThat(shell.run("logs", failed.json().get("id").asText()).out() + failed.out())
+                .contains(outside.getFileName() + ":1:1")
+                .doesNotContain("nobody");
+    }
+
+    private static Cli.Result withoutLandlock(String... arguments) throws IOException {
+        List<String> command = new ArrayList<>(List.of(
+                "python3",
+                Path.of("src/test/resources/sandbox/without_landlock.py")
+                        .toAbsolutePath()
+                        .toString()));
+        command.addAll(Installation.current().command(arguments));
+        return shell.execute(command);
     }
 
     private static LocalService service() throws IOException {

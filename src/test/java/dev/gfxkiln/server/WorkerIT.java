@@ -8,6 +8,7 @@ import dev.gfxkiln.api.ApiClient;
 import dev.gfxkiln.api.Build;
 import dev.gfxkiln.api.BuildState;
 import dev.gfxkiln.api.TargetState;
+import dev.gfxkiln.iree.Sandbox;
 import dev.gfxkiln.local.Installation;
 import dev.gfxkiln.testing.Cli;
 import dev.gfxkiln.testing.Iree;
@@ -78,7 +79,8 @@ class WorkerIT {
     @Test
     void aFullDiskIsAFaultOfTheNode() throws Exception {
         Path bwrap = Prerequisites.program("bwrap");
-        Prerequisites.require(Iree.sandbox().enabled(), "user namespaces, for a small file system");
+        Prerequisites.require(
+                Iree.sandbox().kind() == Sandbox.Kind.BUBBLEWRAP, "user namespaces, for a small file system");
         start(List.of(
                 bwrap.toString(),
                 "--die-with-parent",

@@ -44,7 +44,7 @@ public final class Iree {
         return CACHE;
     }
 
-    /** Bubblewrap where this machine has it. */
+    /** The best that this machine has. */
     public static Sandbox sandbox() {
         return SANDBOX;
     }

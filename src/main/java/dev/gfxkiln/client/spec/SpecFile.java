@@ -11,6 +11,8 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * What the PATH of {@code build} stands for: a spec, a folder with one, or a model file that needs none.
@@ -45,6 +47,18 @@ public record SpecFile(Spec spec, String name, Path folder, boolean implied) {
                     + " .onnx file.");
         }
         return new SpecFile(Documents.yaml(file, Spec.class), file.toString(), folder, false);
+    }
+
+    /** The first model or spec that comes from the hub. Weights, tensors and side files are not code. */
+    public Optional<String> downloadedCode() {
+        return spec.modules().stream()
+                .flatMap(module -> Stream.concat(
+                        Stream.of(module.source()),
+                        module.overrides().stream()
+                                .flatMap(entry ->
+                                        Stream.of(entry.source(), entry.tuningSpec(), entry.transformLibrary()))))
+                .filter(reference -> reference != null && HubFile.names(reference))
+                .findFirst();
     }
 
     static String extension(String name) {
