@@ -13,7 +13,6 @@ import java.sql.Statement;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
-import org.flywaydb.core.Flyway;
 import org.junit.jupiter.api.Test;
 
 /** Rows as schema 8 had them, in a schema of their own within the shared service's database. */
@@ -52,7 +51,7 @@ class NamesMigrationIT {
 
     @Test
     void whatWasServedBeforeIsRememberedAndVersionsKeepTheirOrder() throws SQLException {
-        migrate("8");
+        Service.shared().migrate(schema, "8");
         try (Connection database = Service.shared().database();
                 Statement statement = database.createStatement()) {
             assertThat(column(database, "SELECT version FROM flyway_schema_history"))
@@ -61,7 +60,7 @@ class NamesMigrationIT {
             database.setSchema(schema);
             statement.execute(ROWS);
 
-            migrate("latest");
+            Service.shared().migrate(schema, "latest");
 
             String served = Submissions.content(Json.read(REQUEST, BuildRequest.class));
             Map<String, List<String>> expected = Map.of(
@@ -86,18 +85,5 @@ class NamesMigrationIT {
             }
             statement.execute("DROP SCHEMA " + schema + " CASCADE");
         }
-    }
-
-    private void migrate(String target) {
-        Map<String, String> backends = Service.shared().backends();
-        Flyway.configure()
-                .dataSource(
-                        backends.get("GFXKILN_DB_URL"),
-                        backends.get("GFXKILN_DB_USER"),
-                        backends.get("GFXKILN_DB_PASSWORD"))
-                .schemas(schema)
-                .target(target)
-                .load()
-                .migrate();
     }
 }

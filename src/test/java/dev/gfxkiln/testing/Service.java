@@ -24,6 +24,7 @@ import java.util.Map;
 import java.util.Properties;
 import java.util.stream.Stream;
 import org.eclipse.microprofile.config.Config;
+import org.flywaydb.core.Flyway;
 
 /**
  * The running service that integration tests share. It is the built product in local mode, started once for the test
@@ -155,6 +156,20 @@ public final class Service {
     public Connection database() throws SQLException {
         return DriverManager.getConnection(
                 environment.get("GFXKILN_DB_URL"), LocalSettings.USER, settings.postgresPassword());
+    }
+
+    /** Brings a schema of its own, within this service's database, to a version or to "latest". */
+    public void migrate(String schema, String version) {
+        Map<String, String> settings = backends();
+        Flyway.configure()
+                .dataSource(
+                        settings.get("GFXKILN_DB_URL"),
+                        settings.get("GFXKILN_DB_USER"),
+                        settings.get("GFXKILN_DB_PASSWORD"))
+                .schemas(schema)
+                .target(version)
+                .load()
+                .migrate();
     }
 
     public MinioClient s3() {

@@ -92,7 +92,7 @@ public class BuildResource {
     @Requires(Role.READ)
     @Operation(summary = "Get a build with its targets")
     public Build get(@PathParam("id") String id) {
-        return builds.get(id);
+        return ReaderView.of(builds.get(id), caller.token());
     }
 
     @GET
@@ -103,7 +103,7 @@ public class BuildResource {
     @APIResponseSchema(Build.class)
     @Operation(summary = "Watch a build: it is sent whole at once, at each change, and every ten seconds")
     public CompletionStage<Void> watch(@PathParam("id") String id, @Context RoutingContext exchange) {
-        return watchers.watch(id, caller.name(), exchange);
+        return watchers.watch(id, caller.token(), exchange);
     }
 
     @POST

@@ -1,6 +1,7 @@
 package dev.gfxkiln.server.build;
 
 import com.google.common.util.concurrent.MoreExecutors;
+import dev.gfxkiln.api.Token;
 import dev.gfxkiln.document.Json;
 import dev.gfxkiln.failure.Failure;
 import dev.gfxkiln.server.database.Notifications;
@@ -55,12 +56,13 @@ class BuildWatchers {
     }
 
     /** Starts the stream, and completes when it has ended. */
-    CompletionStage<Void> watch(String buildId, String token, RoutingContext exchange) {
+    CompletionStage<Void> watch(String buildId, Token caller, RoutingContext exchange) {
+        String token = caller.name();
         Audience audience = byToken.computeIfAbsent(token, name -> new Audience());
         if (!audience.places.tryAcquire()) {
             throw CallerLimits.tooMany(token, MAX_WATCHERS + " event streams open");
         }
-        Watcher watcher = new Watcher(buildId, audience, exchange.response());
+        Watcher watcher = new Watcher(buildId, caller, audience, exchange.response());
         var unused = watcher.ended.thenRun(audience.places::release);
         try (CallerLimits.Place open = limits.open(token);
                 CallerLimits.Place running = limits.run(token)) {
@@ -75,12 +77,14 @@ class BuildWatchers {
 
     private final class Watcher {
         private final String buildId;
+        private final Token caller;
         private final Audience audience;
         private final HttpServerResponse response;
         private final CompletableFuture<Void> ended = new CompletableFuture<>();
 
-        Watcher(String buildId, Audience audience, HttpServerResponse response) {
+        Watcher(String buildId, Token caller, Audience audience, HttpServerResponse response) {
             this.buildId = buildId;
+            this.caller = caller;
             this.audience = audience;
             this.response = response;
         }
@@ -121,7 +125,7 @@ class BuildWatchers {
 
         private void look() {
             CompletableFuture<Boolean> changed = notifications.next(BuildEntity.topic(buildId), KEEP_ALIVE);
-            byte[] json = Json.bytes(builds.get(buildId));
+            byte[] json = Json.bytes(ReaderView.of(builds.get(buildId), caller));
             int size = json.length;
             // Compact JSON has no line break, so it is one data field.
             Buffer event = Buffer.buffer(size + 7)

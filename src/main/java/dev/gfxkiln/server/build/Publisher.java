@@ -115,7 +115,12 @@ class Publisher {
         }
         bundle.buildId = pass.build().id;
         Diagnosis diagnosis = state.lost() ? weakest.parsedDiagnosis() : null;
-        change(bundle, state, level, diagnosis == null ? null : weakest.module + ": " + diagnosis.summary());
+        change(bundle, state, level, diagnosis == null ? null : weakest.module + ": " + reason(state, diagnosis));
+    }
+
+    /** Every reader sees a bundle's reason, and the summary of a failed compile can quote the model. */
+    private static String reason(TargetState state, Diagnosis diagnosis) {
+        return state == TargetState.FAILED ? diagnosis.cause() : diagnosis.summary();
     }
 
     void change(BundleEntity bundle, TargetState state, @Nullable Level level, @Nullable String reason) {

@@ -33,6 +33,7 @@ public class TargetResource {
 
     @GET
     @Path("/log")
+    @Requires(Role.BUILD)
     @Produces("text/plain;charset=UTF-8")
     @Operation(summary = "Read a target's log from a byte offset. It only grows, so ask again to follow it")
     public Response log(@PathParam("id") long id, @QueryParam("offset") long offset) {

@@ -15,6 +15,7 @@ import dev.gfxkiln.server.auth.Caller;
 import dev.gfxkiln.server.auth.Requires;
 import dev.gfxkiln.server.build.BuildActions;
 import dev.gfxkiln.server.build.Builds;
+import dev.gfxkiln.server.build.ReaderView;
 import dev.gfxkiln.server.build.TargetEntity;
 import dev.gfxkiln.server.database.Sql;
 import dev.gfxkiln.server.failure.Bisections;
@@ -101,7 +102,8 @@ public class BuildPages {
             @QueryParam("target") @Nullable Long targetId,
             @QueryParam("bundle") @Nullable Long bundleId,
             @QueryParam("kernels") @DefaultValue("") String kernels) {
-        Build build = builds.get(id);
+        Build build = ReaderView.of(builds.get(id), caller.token());
+        boolean maySeeSources = caller.token().allows(Role.BUILD);
         Target target = build.targets().stream()
                 .filter(candidate -> targetId == null || targetId == candidate.id())
                 .filter(candidate -> bundleId == null || bundleId == candidate.bundleId())
@@ -109,7 +111,7 @@ public class BuildPages {
                 .orElseThrow(() -> Failure.notFound("Build " + id + " has no such target."));
         List<Long> tasks =
                 sql.transaction(() -> TargetEntity.require(target.id()).stageTasks());
-        Bisection bisection = bisections.ofTarget(target.id()).orElse(null);
+        Bisection bisection = maySeeSources ? bisections.ofTarget(target.id()).orElse(null) : null;
         Diagnosis diagnosis = target.diagnosis();
         return views.of("build")
                 .data("build", build)
@@ -128,15 +130,15 @@ public class BuildPages {
                                 .mapToObj(i -> new Flag(
                                         target.flags().get(i), target.origins().get(i)))
                                 .toList())
-                .data("group", diagnosis == null ? null : groupOf(target))
+                .data("group", diagnosis != null && maySeeSources ? groupOf(target) : null)
                 .data("timeline", Timeline.of(sql, target.id(), tasks))
-                .data("log", LogWindow.of(sql, logs, tasks, null))
+                .data("log", maySeeSources ? LogWindow.of(sql, logs, tasks, null) : null)
                 .data(
                         "kernels",
                         builds.inspection(target.id())
                                 .map(json -> Kernels.of(json, kernels.equals("all")))
                                 .orElse(null))
-                .data("reproducible", reproducers.available(target.id()))
+                .data("reproducible", maySeeSources && reproducers.available(target.id()))
                 .data("bisection", bisection)
                 .data(
                         "bisectionLog",

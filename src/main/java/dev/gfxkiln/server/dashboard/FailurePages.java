@@ -29,6 +29,7 @@ import org.jspecify.annotations.Nullable;
 
 @Path(Routes.HOME + "/failures")
 @Produces(Views.HTML)
+@Requires(Role.BUILD)
 public class FailurePages {
     private static final int PAGE = 25;
 
@@ -65,7 +66,6 @@ public class FailurePages {
     }
 
     @GET
-    @Requires(Role.READ)
     @Operation(hidden = true)
     public String list(
             @QueryParam("chip") @DefaultValue("") String chip,
@@ -108,7 +108,6 @@ public class FailurePages {
 
     @GET
     @Path("/{signature}")
-    @Requires(Role.READ)
     @Operation(hidden = true)
     public String show(@PathParam("signature") String signature, @QueryParam("cursor") @Nullable String cursor) {
         FailureGroup group = groups.get(signature);
@@ -129,7 +128,6 @@ public class FailurePages {
     @POST
     @Path("/{signature}/state")
     @Consumes(MediaType.APPLICATION_FORM_URLENCODED)
-    @Requires(Role.BUILD)
     @Operation(hidden = true)
     public void change(
             @PathParam("signature") String signature,

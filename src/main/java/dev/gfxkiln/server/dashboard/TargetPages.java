@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A target's log and downloads. The API has them too, but takes no cookie. */
 @Path(Routes.HOME + "/targets")
+@Requires(Role.BUILD)
 public class TargetPages {
     private final Views views;
     private final Sql sql;
@@ -36,7 +37,6 @@ public class TargetPages {
     @GET
     @Path("/{id}/log")
     @Produces(Views.HTML)
-    @Requires(Role.READ)
     @Operation(hidden = true)
     public String log(@PathParam("id") long id, @QueryParam("before") @Nullable Long before) {
         TargetEntity target = sql.transaction(() -> TargetEntity.require(id));
@@ -52,7 +52,6 @@ public class TargetPages {
     @GET
     @Path("/{id}/log.txt")
     @Produces("text/plain;charset=UTF-8")
-    @Requires(Role.READ)
     @Operation(hidden = true)
     public Response wholeLog(@PathParam("id") long id) {
         List<Long> tasks = sql.transaction(() -> TargetEntity.require(id).stageTasks());
@@ -64,7 +63,6 @@ public class TargetPages {
 
     @GET
     @Path("/{id}/reproducer")
-    @Requires(Role.READ)
     @Operation(hidden = true)
     public Response reproducer(@PathParam("id") long id) {
         return reproducers.download(id);
@@ -73,7 +71,6 @@ public class TargetPages {
     @GET
     @Path("/{id}/bug-report")
     @Produces(Views.HTML)
-    @Requires(Role.READ)
     @Operation(hidden = true)
     public String bugReport(@PathParam("id") long id) {
         return views.of("report")

@@ -21,7 +21,7 @@ import java.util.List;
 import org.eclipse.microprofile.openapi.annotations.Operation;
 
 @Path("/api/v1/builds/{id}/bisect")
-@Requires(Role.READ)
+@Requires(Role.BUILD)
 public class BisectResource {
     private final Bisections bisections;
     private final TaskLogs logs;
@@ -35,7 +35,6 @@ public class BisectResource {
 
     @POST
     @Consumes(MediaType.APPLICATION_JSON)
-    @Requires(Role.BUILD)
     @Operation(summary = "Bisect a failed compile of this build, at low priority and within a budget")
     public Bisection start(@PathParam("id") String id, BisectRequest request) {
         return bisections.start(id, request, caller.name());
@@ -71,7 +70,6 @@ public class BisectResource {
 
     @POST
     @Path("/{target}/cancel")
-    @Requires(Role.BUILD)
     @Operation(summary = "Stop a target's bisection")
     public Bisection cancel(@PathParam("id") String id, @PathParam("target") long target) {
         return bisections.cancel(id, target, caller.name());

@@ -18,7 +18,7 @@ import org.eclipse.microprofile.openapi.annotations.Operation;
 import org.jspecify.annotations.Nullable;
 
 @Path("/api/v1/failures")
-@Requires(Role.READ)
+@Requires(Role.BUILD)
 public class FailureResource {
     private final FailureGroups groups;
     private final Caller caller;
@@ -62,7 +62,6 @@ public class FailureResource {
     @PUT
     @Path("/{signature}/state")
     @Consumes(MediaType.APPLICATION_JSON)
-    @Requires(Role.BUILD)
     @Operation(summary = "Acknowledge a group, mark it fixed, or open it again")
     public FailureGroup change(@PathParam("signature") String signature, FailureGroup.Change change) {
         return groups.change(signature, change, caller.name());

@@ -10,7 +10,7 @@ import jakarta.ws.rs.core.Response;
 import org.eclipse.microprofile.openapi.annotations.Operation;
 
 @Path("/api/v1/targets/{id}")
-@Requires(Role.READ)
+@Requires(Role.BUILD)
 public class ReproducerResource {
     private final Reproducers reproducers;
 

@@ -6,6 +6,7 @@ import dev.gfxkiln.api.Role;
 import dev.gfxkiln.blob.Blob;
 import dev.gfxkiln.blob.Sha256;
 import dev.gfxkiln.failure.Failure;
+import dev.gfxkiln.server.auth.Caller;
 import dev.gfxkiln.server.auth.Requires;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.HeaderParam;
@@ -30,16 +31,19 @@ public class BlobResource {
     private final Blobs blobs;
     private final Downloads downloads;
     private final Spool spool;
+    private final Caller caller;
     private final long maxBytes;
 
     BlobResource(
             Blobs blobs,
             Downloads downloads,
             Spool spool,
+            Caller caller,
             @ConfigProperty(name = "gfxkiln.max-blob-bytes", defaultValue = "68719476736") long maxBytes) {
         this.blobs = blobs;
         this.downloads = downloads;
         this.spool = spool;
+        this.caller = caller;
         this.maxBytes = maxBytes;
     }
 
@@ -47,13 +51,18 @@ public class BlobResource {
     @Path("/info")
     @Operation(summary = "Say whether a blob is stored, and its size")
     public Blob info(@PathParam("sha256") String sha256) {
+        requireVisible(sha256);
         return new Blob(sha256, sha256, blobs.size(sha256).orElseThrow(() -> Blobs.missing(sha256)));
     }
 
     @GET
     @Produces(MediaType.APPLICATION_OCTET_STREAM)
-    @Operation(summary = "Download a blob, or a range of it. The answer may be a redirect to the object store")
+    @Operation(
+            summary =
+                    "Download a blob, or a range of it. The answer may be a redirect to the object store. A read token"
+                            + " gets only the files of served bundles")
     public Response download(@PathParam("sha256") String sha256, @HeaderParam("Range") @Nullable String range) {
+        requireVisible(sha256);
         return downloads.respond(sha256, range).build();
     }
 
@@ -77,6 +86,14 @@ public class BlobResource {
         } catch (IOException e) {
             throw new Failure(
                     Failure.Kind.UNAVAILABLE, "The upload broke off: " + e.getMessage() + ". Nothing was stored.", e);
+        }
+    }
+
+    /** A reader gets one answer for a source and for a blob that does not exist, and so cannot probe for one. */
+    private void requireVisible(String sha256) {
+        if (caller.token().role() == Role.READ && !blobs.isServed(sha256)) {
+            throw Failure.notFound("No bundle that is served has a file with the digest " + sha256
+                    + ". Any other blob, such as a model's source, needs a token with the role build.");
         }
     }
 }

@@ -127,6 +127,15 @@ public class Blobs {
         return "blobs/sha256/" + Sha256.require(sha256);
     }
 
+    /** Whether a bundle that is served has these bytes as its manifest, one of its files or a tensor of its checks. */
+    boolean isServed(String sha256) {
+        // Materialized, or the planner would bet on an early match and scan the table.
+        return sql.exists(
+                "WITH holder AS MATERIALIZED (SELECT 1 FROM bundle WHERE served_files @> ARRAY[?::text])"
+                        + " SELECT 1 FROM holder",
+                Sha256.require(sha256));
+    }
+
     Optional<Long> recordedSize(String sha256) {
         return sql.first("SELECT size FROM blob WHERE sha256 = ?", row -> row.getLong(1), Sha256.require(sha256));
     }

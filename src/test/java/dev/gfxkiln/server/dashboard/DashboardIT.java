@@ -274,10 +274,7 @@ class DashboardIT {
         page.getByLabel("Token").fill(reader.secret());
         page.keyboard().press("Enter");
         assertThat(page.locator("h1")).containsText(failed.name());
-        for (String path : List.of(
-                "/builds/" + failed.id(),
-                "/failures/" + failed.targets().get(0).diagnosis().signature(),
-                "/workers")) {
+        for (String path : List.of("/builds/" + failed.id(), "/workers")) {
             open(path);
             assertThat(page.locator("main .card").first()).isVisible();
             assertThat(page.locator("main [hx-post]")).hasCount(0);
