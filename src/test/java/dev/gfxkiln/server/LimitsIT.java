@@ -1,15 +1,20 @@
 package dev.gfxkiln.server;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.gfxkiln.api.ApiClient;
 import dev.gfxkiln.api.Build;
+import dev.gfxkiln.api.Bundle;
+import dev.gfxkiln.api.FailureGroup;
 import dev.gfxkiln.api.Page;
 import dev.gfxkiln.api.Role;
 import dev.gfxkiln.api.Token;
+import dev.gfxkiln.api.WorkerOffer;
 import dev.gfxkiln.blob.Blob;
 import dev.gfxkiln.document.Json;
 import dev.gfxkiln.testing.Cluster;
@@ -29,6 +34,7 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Base64;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -113,6 +119,26 @@ class LimitsIT {
     }
 
     @Test
+    void whatIsStoredAndRepeatedHasALimit() {
+        String profile = "layers: [{when: {backend: hip}, warning: " + "x".repeat(200_000) + "}]";
+        assertThatThrownBy(() -> new Requests(api).set("profileYaml", profile).submit("gfx1100"))
+                .hasMessageContaining("Give fewer flags");
+        assertThatThrownBy(() -> api.put(
+                        "/workers/large/offer",
+                        new WorkerOffer(1, false, 1, true, "x".repeat(300_000), false, List.of()),
+                        JsonNode.class))
+                .hasMessageContaining("the limit is 262144");
+        assertRefused(
+                post("/api/v1/resolve", Json.write(Map.of("name", "x".repeat(2000), "chip", "cpu"))),
+                400,
+                "at most 1000");
+        assertThatThrownBy(() -> model.set("name", "x".repeat(1_000_000)).submit("gfx1100"))
+                .hasMessageEndingWith("starting with a letter or a digit.")
+                .message()
+                .hasSizeLessThanOrEqualTo(32_000);
+    }
+
+    @Test
     void reportsOfManyLinesAreAnsweredOrRefused() {
         String overLimit = Json.write(Map.of("name", "m", "report", "a\n".repeat(1_000_000)));
         String atLimit = Json.write(Map.of("name", "m", "report", "a, b: c\n".repeat(50_000)));
@@ -179,7 +205,46 @@ class LimitsIT {
         assertThat(first.items().get(0).labels()).hasSize(32);
         assertThat(second.items().get(0).id())
                 .isEqualTo("large" + (500 - first.items().size()));
-        assertThat(api.getAll("/failures?limit=500", JsonNode.class)).hasSize(500);
+        assertThat(api.getAll("/failures?limit=500", FailureGroup.class))
+                .hasSize(500)
+                .allMatch(group -> group.diagnosis().summary().length() <= 4000);
+    }
+
+    @Test
+    void onlyTheChosenBundlesStatementsAreRead() throws SQLException {
+        Build build = model.set("version", "1").submit("gfx1100");
+        sql("""
+            INSERT INTO bundle (name, version, variant, chip, toolchain, recipe_sha256, build_id, state, level, manifest,
+                manifest_sha256, provenance, proof, mirrored, replaced, created)
+            SELECT name, version, variant, chip, '4.' || n || '.0', recipe_sha256, build_id, 'PUBLISHED', 'VERIFIED', '{}',
+                recipe_sha256, '{}', repeat(' ', 3000000) || n, true, false, created
+            FROM bundle, generate_series(1, 15) n WHERE build_id = '%s'
+            """.formatted(build.id()));
+
+        Bundle best = model.resolve("gfx1100", "version", "1").bundle();
+
+        assertThat(best.toolchain()).isEqualTo("4.15.0");
+        assertThat(Base64.getDecoder().decode(best.attestations().get(1).payload()))
+                .asString(UTF_8)
+                .endsWith(" 15");
+        assertThat(api.getPage("/bundles?name=" + model.name, Bundle.class).items())
+                .hasSize(16);
+    }
+
+    @Test
+    void aLogOfLargeAndOfManyChunksIsSentWhole() throws Exception {
+        long target = model.submit("gfx1100").targets().get(0).id();
+        sql("""
+            INSERT INTO task_log (task_id, bytes)
+            SELECT compile_task, repeat(n || ',', CASE n WHEN 1 THEN 100000 ELSE 1 END)::bytea
+            FROM target, generate_series(1, 600) n WHERE id = %d ORDER BY n
+            """.formatted(target));
+        String log = "1,".repeat(99_999)
+                + IntStream.rangeClosed(1, 600).mapToObj(n -> n + ",").collect(joining());
+
+        try (InputStream sent = api.open("/targets/" + target + "/log?offset=3", Map.of())) {
+            assertThat(new String(sent.readAllBytes(), UTF_8)).isEqualTo(log.substring(3));
+        }
     }
 
     @Test

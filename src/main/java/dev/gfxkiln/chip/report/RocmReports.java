@@ -99,6 +99,10 @@ final class RocmReports {
     static List<Claim> chipList(Report report) {
         List<Claim> claims = new ArrayList<>();
         for (String line : report.output()) {
+            // One line can list 64, and a report with more than the limit is refused whatever follows.
+            if (claims.size() > Reading.MAX_DEVICES) {
+                break;
+            }
             if (LISTED.matcher(line).matches()) {
                 for (String word : line.split("[ ,;]+")) {
                     Claim claim = Claim.ofRocmRuntime();

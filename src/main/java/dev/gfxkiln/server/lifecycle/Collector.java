@@ -101,15 +101,25 @@ public class Collector {
         }
         long blobs = 0;
         long bytes = 0;
-        for (Blob blob : sql.list(
-                "SELECT sha256, size FROM blob WHERE " + LOOSE_BLOB,
-                row -> new Blob("loose", row.getString(1), row.getLong(2)))) {
-            if (dryRun || sql.transaction(() -> remove(blob))) {
-                blobs++;
-                bytes += blob.size();
+        for (List<Blob> loose = looseAfter("");
+                !loose.isEmpty();
+                loose = looseAfter(loose.get(loose.size() - 1).sha256())) {
+            for (Blob blob : loose) {
+                if (dryRun || sql.transaction(() -> remove(blob))) {
+                    blobs++;
+                    bytes += blob.size();
+                }
             }
         }
         return new Collected(dryRun, versions, removedTasks, blobs, bytes);
+    }
+
+    private List<Blob> looseAfter(String sha256) {
+        return sql.list(
+                "SELECT sha256, size FROM blob WHERE sha256 > ? AND " + LOOSE_BLOB + " ORDER BY sha256 LIMIT ?",
+                row -> new Blob("loose", row.getString(1), row.getLong(2)),
+                sha256,
+                BATCH);
     }
 
     private boolean remove(Version expired, int days) {

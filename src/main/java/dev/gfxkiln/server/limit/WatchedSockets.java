@@ -189,7 +189,7 @@ public final class WatchedSockets extends SocketFactory {
         }
 
         @Override
-        public void close() {
+        public synchronized void close() {
             sockets.remove(this);
             try {
                 super.close();

@@ -178,5 +178,9 @@ class DetectionTest {
         assertThatThrownBy(() -> Detection.read("x".repeat(Detection.MAX_REPORT_BYTES + 1)))
                 .hasMessageContaining("limit");
         assertThatThrownBy(() -> Detection.read("gfx900\n".repeat(1000))).hasMessageContaining("more than 256");
+        assertThatThrownBy(() -> Detection.read("a\n".repeat(Report.MAX_LINES + 1)))
+                .hasMessageContaining("50000 lines");
+        assertThat(answer(Detection.read("gfx1100" + "\n".repeat(2 * Report.MAX_LINES))))
+                .isEqualTo("gfx1100 0");
     }
 }

@@ -21,6 +21,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Each of the ways into the store leaves the same object. */
 class ObjectStoreIT {
+    private static final int SMALL = 64 << 10;
     private static final int PART = 8 << 20;
 
     private final Service service = Service.shared();
@@ -33,7 +34,7 @@ class ObjectStoreIT {
     }
 
     @ParameterizedTest
-    @ValueSource(ints = {0, PART, PART + 1})
+    @ValueSource(ints = {0, SMALL, SMALL + 1, PART + 1})
     void aFile(int size, @TempDir Path folder) throws Exception {
         byte[] bytes = random(size);
         store.put(key, Files.write(folder.resolve("a file"), bytes), "application/x-test", Map.of("chip", "gfx1100"));
