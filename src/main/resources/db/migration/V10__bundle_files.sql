@@ -1,10 +1,11 @@
 -- The digests of what a fetch of a bundle downloads, from its validation statement: the subjects, which are the manifest
 -- and its contents, and the tensors of its checks. NUL characters are replaced first, since jsonb refuses them.
-CREATE FUNCTION files_in_proof(proof text) RETURNS text[] LANGUAGE sql IMMUTABLE STRICT
-RETURN ARRAY(
+CREATE FUNCTION files_in_proof(proof text) RETURNS text[] LANGUAGE sql IMMUTABLE STRICT AS $$
+SELECT ARRAY(
     SELECT DISTINCT digest #>> '{}'
     FROM (VALUES ('$.subject[*].digest.sha256'), ('$.predicate.modules[*].checks.**.sha256')) place (path),
-        jsonb_path_query(replace(proof, '\u0000', '\u0020')::jsonb, path::jsonpath) digest);
+        jsonb_path_query(replace(proof, '\u0000', '\u0020')::jsonb, path::jsonpath) digest)
+$$;
 
 -- What a read token may download. It is generated, so it can never disagree with what is signed.
 ALTER TABLE bundle ADD COLUMN served_files text[] GENERATED ALWAYS AS (
