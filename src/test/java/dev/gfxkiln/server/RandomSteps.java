@@ -105,7 +105,8 @@ final class RandomSteps implements AutoCloseable {
         return switch (random.nextInt(22)) {
             case 0 -> Optional.of(new Cancel(recent(builds)));
             case 1, 13 ->
-                anyOf(builds, id -> view.builds().get(id).state() == BuildState.RUNNING).map(Cancel::new);
+                anyOf(builds, id -> view.builds().get(id).state() == BuildState.RUNNING)
+                        .map(Cancel::new);
             case 2, 3 -> Optional.of(new Retry(recent(builds), random.nextBoolean()));
             case 4 ->
                 bundle(state -> true).map(bundle -> new Tag(oneOf("latest", "latest", "stable"), bundle.version()));
@@ -150,7 +151,8 @@ final class RandomSteps implements AutoCloseable {
 
     private boolean isNotServed(Submit submit) {
         return !view.fetchable()
-                .contains(new Wish(submit.version(), submit.variant(), submit.chips().get(0), Level.INSPECTED));
+                .contains(new Wish(
+                        submit.version(), submit.variant(), submit.chips().get(0), Level.INSPECTED));
     }
 
     /** The same build, or with another source, or with other flags. */

@@ -113,17 +113,20 @@ public class BuildPages {
                 sql.transaction(() -> TargetEntity.require(target.id()).stageTasks());
         Bisection bisection = maySeeSources ? bisections.ofTarget(target.id()).orElse(null) : null;
         Diagnosis diagnosis = target.diagnosis();
+        boolean stopped = sql.exists("SELECT 1 FROM target WHERE build_id = ? AND stopped AND state = 'HELD'", id);
         return views.of("build")
                 .data("build", build)
                 .data("target", target)
                 .data(
                         "cancellable",
-                        build.targets().stream()
-                                .anyMatch(one -> !one.state().lost() && one.state() != TargetState.PUBLISHED))
+                        !stopped
+                                && build.targets().stream()
+                                        .anyMatch(one -> !one.state().lost() && one.state() != TargetState.PUBLISHED))
                 .data(
                         "retriable",
-                        build.targets().stream()
-                                .anyMatch(one -> one.state().lost() && one.state() != TargetState.REVOKED))
+                        stopped
+                                || build.targets().stream()
+                                        .anyMatch(one -> one.state().lost() && one.state() != TargetState.REVOKED))
                 .data(
                         "flags",
                         IntStream.range(0, target.flags().size())

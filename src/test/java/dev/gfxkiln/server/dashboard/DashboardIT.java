@@ -2,7 +2,6 @@ package dev.gfxkiln.server.dashboard;
 
 import static com.microsoft.playwright.assertions.PlaywrightAssertions.assertThat;
 import static org.assertj.core.api.BDDAssertions.then;
-import static org.awaitility.Awaitility.await;
 
 import com.microsoft.playwright.Browser;
 import com.microsoft.playwright.BrowserContext;
@@ -176,8 +175,9 @@ class DashboardIT {
         page.locator(":popover-open").getByText("Open its build").click();
         page.onDialog(dialog -> dialog.accept());
         button("Cancel").click();
-        await().untilAsserted(() -> then(audit()).contains("build.cancel " + build.id()));
-        assertThat(page.locator("#summary")).containsText("held");
+        assertThat(page.locator("#waiting")).containsText("its build was cancelled");
+        button("Retry").click();
+        assertThat(page.locator("#waiting")).containsText("a worker with a gfx1151 device");
     }
 
     @Test
