@@ -45,3 +45,18 @@ ALTER TABLE build ADD COLUMN tag_outcome text;
 
 -- A held target whose build was cancelled. Its bundle is still served, and it asks for no validation.
 ALTER TABLE target ADD COLUMN stopped boolean NOT NULL DEFAULT false;
+
+-- A stopped target waits for no device, so it is left out of the count that asks for one.
+CREATE OR REPLACE FUNCTION measure_held() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO measurement (measure, labels, value)
+    SELECT 'HELD', ARRAY[OLD.device_queue], -1 WHERE OLD.state = 'HELD' AND NOT OLD.stopped
+    UNION ALL
+    SELECT 'HELD', ARRAY[NEW.device_queue], 1 WHERE NEW.state = 'HELD' AND NOT NEW.stopped;
+    RETURN NULL;
+END
+$$;
+DROP TRIGGER measure_change ON target;
+CREATE TRIGGER measure_change AFTER UPDATE OF state, stopped ON target FOR EACH ROW
+    WHEN ((OLD.state = 'HELD' AND NOT OLD.stopped) <> (NEW.state = 'HELD' AND NOT NEW.stopped))
+    EXECUTE FUNCTION measure_held();

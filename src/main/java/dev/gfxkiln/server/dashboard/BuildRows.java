@@ -69,7 +69,8 @@ public class BuildRows {
     Page<Row> heldFor(String chip, Paging paging) {
         Page<String> ids = paging.page(
                 sql.list(
-                        "SELECT id, build_id FROM target WHERE state = 'HELD' AND device_queue >= ? AND (device_queue,"
+                        "SELECT id, build_id FROM target WHERE state = 'HELD' AND NOT stopped"
+                                + " AND device_queue >= ? AND (device_queue,"
                                 + " id) < (?, ?) ORDER BY device_queue DESC, id DESC LIMIT ?",
                         row -> Map.entry(row.getLong(1), row.getString(2)),
                         chip,

@@ -111,7 +111,7 @@ class MetricsIT {
                         SELECT measure, labels, value FROM measurement
                         UNION ALL SELECT measure, labels, sum FROM tally
                         UNION ALL SELECT 'TASKS', ARRAY[queue, lower(state)], -1 FROM task WHERE state IN ('QUEUED', 'RUNNING')
-                        UNION ALL SELECT 'HELD', ARRAY[device_queue], -1 FROM target WHERE state = 'HELD') both_ways
+                        UNION ALL SELECT 'HELD', ARRAY[device_queue], -1 FROM target WHERE state = 'HELD' AND NOT stopped) both_ways
                     WHERE measure IN ('TASKS', 'HELD') GROUP BY 1, 2\
                     """)) {
             Map<String, Double> off = new HashMap<>();
