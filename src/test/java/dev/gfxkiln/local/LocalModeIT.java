@@ -199,7 +199,7 @@ class LocalModeIT {
 
         byte[] model = "func.func @main(%a: tensor<4xf32>) -> tensor<4xf32> { return %a : tensor<4xf32> }"
                 .getBytes(StandardCharsets.UTF_8);
-        HttpServer hub = HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
+        HttpServer hub = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
         hub.createContext("/", exchange -> {
             boolean head = exchange.getRequestMethod().equals("HEAD");
             exchange.getResponseHeaders().add("X-Linked-ETag", '"' + Sha256.of(model) + '"');
