@@ -16,6 +16,7 @@ import dev.gfxkiln.api.Role;
 import dev.gfxkiln.api.Token;
 import dev.gfxkiln.api.WorkerOffer;
 import dev.gfxkiln.blob.Blob;
+import dev.gfxkiln.blob.Sha256;
 import dev.gfxkiln.document.Json;
 import dev.gfxkiln.testing.Cluster;
 import dev.gfxkiln.testing.Member;
@@ -61,6 +62,7 @@ class LimitsIT {
     private static Cluster cluster;
     private static Member server;
     private static ApiClient api;
+    private static String session;
 
     private final Requests model = new Requests(api);
     private final String token = newToken();
@@ -71,9 +73,24 @@ class LimitsIT {
     @BeforeAll
     static void start(@TempDir Path folder) throws Exception {
         cluster = Cluster.start(folder);
-        server = cluster.addServer(Map.of("GFXKILN_HANG_SECONDS", "" + HANG_SECONDS, "GFXKILN_ANONYMOUS_READ", "true"))
+        server = cluster.addServer(Map.of("GFXKILN_HANG_SECONDS", "" + HANG_SECONDS))
                 .awaitReady();
         api = cluster.service().api();
+        session = signIn(newToken());
+    }
+
+    /** Returns the dashboard's cookie. */
+    private static String signIn(String token) throws Exception {
+        HttpRequest form = HttpRequest.newBuilder(URI.create(server.url() + "/dashboard/login"))
+                .header("Content-Type", "application/x-www-form-urlencoded")
+                .header("Cookie", "gfxkiln_login=a")
+                .POST(HttpRequest.BodyPublishers.ofString("token=" + token + "&csrf=" + Sha256.of("csrf:a")))
+                .build();
+        return HTTP.send(form, HttpResponse.BodyHandlers.discarding())
+                .headers()
+                .firstValue("Set-Cookie")
+                .orElseThrow()
+                .split(";")[0];
     }
 
     @AfterAll
@@ -419,6 +436,7 @@ class LimitsIT {
     private static CompletableFuture<Answer> send(String token, String path, String type, String body) {
         HttpRequest.Builder request = HttpRequest.newBuilder(URI.create(server.url() + path))
                 .timeout(Duration.ofSeconds(50))
+                .header("Cookie", session)
                 .header("Authorization", "Bearer " + token);
         if (body != null) {
             request.header("Content-Type", type).POST(HttpRequest.BodyPublishers.ofString(body));
