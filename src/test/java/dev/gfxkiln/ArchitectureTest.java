@@ -18,6 +18,7 @@ class ArchitectureTest {
             "chip",
             "vmfb",
             "tensor",
+            "weights",
             "profile",
             "diagnosis",
             "api",

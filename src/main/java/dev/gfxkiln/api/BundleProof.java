@@ -5,5 +5,6 @@ import java.util.List;
 /** What has been proved of a bundle so far. It is the predicate of the signed validation statement. */
 public record BundleProof(TargetState state, Level level, List<Entry> modules) {
     /** @param checks what {@code gfxkiln verify} runs; their files are fetched to {@code checks/<sha256>.<extension>} */
-    public record Entry(String name, Level level, List<PlannedCheck> checks, List<Evidence> evidence) {}
+    public record Entry(
+            String name, Level level, List<PlannedCheck> checks, List<String> skipFunctions, List<Evidence> evidence) {}
 }

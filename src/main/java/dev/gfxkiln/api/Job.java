@@ -12,6 +12,7 @@ import java.util.Map;
     @JsonSubTypes.Type(value = Job.Import.class, name = "import"),
     @JsonSubTypes.Type(value = Job.Compile.class, name = "compile"),
     @JsonSubTypes.Type(value = Job.Reference.class, name = "reference"),
+    @JsonSubTypes.Type(value = Job.OnnxReference.class, name = "onnx-reference"),
     @JsonSubTypes.Type(value = Job.Validate.class, name = "validate"),
     @JsonSubTypes.Type(value = Job.Bisect.class, name = "bisect")
 })
@@ -23,8 +24,15 @@ public sealed interface Job {
     record Compile(ToolchainRef toolchain, String chip, Blob source, List<String> flags, List<Blob> attachments)
             implements Job {}
 
-    /** Runs the model on the CPU for the checks that have no expect or, with no checks, for seeded inputs. */
-    record Reference(Compile compile, Map<String, List<Blob>> weights, List<Check> checks) implements Job {}
+    /** Runs IREE's CPU build for the checks that have no expect, and on seeded inputs for the functions that have no check. */
+    record Reference(Compile compile, Map<String, List<Blob>> weights, CheckPlan plan) implements Job {}
+
+    /**
+     * The same with onnxruntime on the user's own file, which also gives a second opinion on each expect.
+     *
+     * @param function the name that the graph has in a vmfb
+     */
+    record OnnxReference(Blob source, OnnxOptions options, String function, CheckPlan plan) implements Job {}
 
     /**
      * Loads a vmfb on a device and runs its checks.
@@ -37,6 +45,7 @@ public sealed interface Job {
             Blob vmfb,
             Map<String, List<Blob>> weights,
             List<PlannedCheck> checks,
+            List<String> skipFunctions,
             List<MatrixAxis> matrix,
             List<String> notes)
             implements Job {}

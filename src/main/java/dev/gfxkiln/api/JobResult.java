@@ -26,7 +26,7 @@ public sealed interface JobResult {
             Blob vmfb, Map<String, Integer> specMatches, List<String> warnings, boolean sandboxed, long peakMemoryBytes)
             implements JobResult {}
 
-    /** @param notes why no check could be guessed, when there is none */
+    /** @param notes why a function got no guessed check */
     record Referenced(List<PlannedCheck> checks, List<String> notes) implements JobResult {}
 
     record Validated(Evidence evidence) implements JobResult {}

@@ -1,5 +1,7 @@
 package dev.gfxkiln.api;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.gfxkiln.blob.Blob;
 import java.util.List;
 import java.util.Map;
@@ -10,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param source its name ends in .mlir, .mlirbc or .onnx
  * @param weights the shards of each parameter scope
+ * @param skipFunctions public functions that need not be compared for the module to be {@code verified}
  */
 public record ModuleRequest(
         String name,
@@ -19,4 +22,10 @@ public record ModuleRequest(
         List<String> flags,
         List<ModuleOverride> overrides,
         List<Check> checks,
-        List<MatrixAxis> matrix) {}
+        List<String> skipFunctions,
+        List<MatrixAxis> matrix) {
+    /** How an ONNX source is imported, whether or not the request says. */
+    public OnnxOptions onnxOptions() {
+        return requireNonNullElse(onnx, new OnnxOptions(List.of(), null, Map.of()));
+    }
+}

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param chip as it was asked for, in lower case
  * @param flags all that {@code iree-compile} got but its input and output
  * @param origins where each of the flags came from, in the same order
+ * @param reference the weakest that its latest deciding validation compared with
  * @param cached no compile ran for this build: it shares an earlier request's
  * @param waitingFor why it is not moving, and what would release it
  * @param cacheMiss what differs from the nearest earlier compile, when this one had to run
@@ -25,6 +26,7 @@ public record Target(
         List<String> origins,
         TargetState state,
         @Nullable Level level,
+        @Nullable ReferenceSource reference,
         boolean cached,
         @Nullable String sha256,
         @Nullable Long size,
@@ -37,4 +39,7 @@ public record Target(
         List<SpeedChange> speed,
         @Nullable Long compileMillis,
         long bundleId,
-        Instant since) {}
+        Instant since) {
+    /** The cause of a target whose weights turned out not to fit its imported model, which is bad input. */
+    public static final String WRONG_WEIGHTS = "wrong-weights";
+}

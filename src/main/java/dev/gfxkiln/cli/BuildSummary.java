@@ -102,7 +102,8 @@ final class BuildSummary {
 
     private String verdict() {
         String level = build.accept().word();
-        if (Outcome.exitCode(build) == 1) {
+        if (build.state() == BuildState.FAILED
+                || build.targets().stream().anyMatch(target -> target.state().lost())) {
             long lost = build.targets().stream()
                     .filter(target -> target.state().lost())
                     .count();

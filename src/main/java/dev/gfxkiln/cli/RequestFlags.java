@@ -94,6 +94,7 @@ final class RequestFlags {
                     moduleFlags,
                     overrides,
                     module.checks(),
+                    module.skipFunctions(),
                     module.matrix()));
         }
         List<String> requestFlags = attachments.addWritten(request.flags(), specFolder);

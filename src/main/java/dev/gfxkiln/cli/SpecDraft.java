@@ -56,7 +56,7 @@ final class SpecDraft {
         line("    source: " + scalar(source));
         dimensions();
         weights(weights);
-        checks(!weights.isEmpty());
+        checks();
         return text.toString();
     }
 
@@ -86,21 +86,10 @@ final class SpecDraft {
         }
     }
 
-    private void checks(boolean hasWeights) {
-        List<ModelSignature.Input> inputs = signature.functions().stream()
-                .flatMap(function -> function.inputs().stream())
-                .toList();
-        boolean seedable = inputs.stream()
-                .allMatch(input -> String.valueOf(input.elementType()).matches("b?f\\d+")
-                        && input.dimensions().stream().allMatch(size -> isNumber(size) || fixed.containsKey(size)));
-        boolean runnable = inputs.stream().allMatch(input -> input.elementType() != null)
-                && (signature.scopes().isEmpty() || hasWeights);
+    private void checks() {
         line(
-                seedable
-                        ? "    # With no checks, validation makes up random inputs. Real ones, as .npy files, prove"
-                                + " more."
-                        : "    # These inputs are all ones. Real ones, as .npy files, prove more.");
-        String indent = !seedable && runnable ? "    " : "    # ";
+                "    # With no checks, validation seeds the inputs. Real ones, as .npy files, prove more than those, or these.");
+        String indent = "    # ";
         line(indent + "checks:");
         for (ModelSignature.Entry function : signature.functions()) {
             line(indent + "  - function: " + scalar(function.name()));

@@ -4,12 +4,12 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.node.NullNode;
+import dev.gfxkiln.api.BundleProof;
 import dev.gfxkiln.api.Device;
 import dev.gfxkiln.api.Evidence;
 import dev.gfxkiln.api.Job;
 import dev.gfxkiln.api.Level;
 import dev.gfxkiln.api.Manifest;
-import dev.gfxkiln.api.PlannedCheck;
 import dev.gfxkiln.api.ToolchainRef;
 import dev.gfxkiln.blob.Blob;
 import dev.gfxkiln.chip.Chip;
@@ -177,16 +177,16 @@ final class VerifyCommand extends Subcommand {
 
     private static Job.Validate job(FetchedBundle bundle, Manifest.Entry module) {
         Manifest manifest = bundle.manifest();
-        List<PlannedCheck> checks = bundle.proof().modules().stream()
+        Optional<BundleProof.Entry> proof = bundle.proof().modules().stream()
                 .filter(entry -> entry.name().equals(module.name()))
-                .flatMap(entry -> entry.checks().stream())
-                .toList();
+                .findFirst();
         ToolchainRef toolchain = new ToolchainRef(manifest.toolchain(), manifest.toolchainDigest(), List.of());
         return new Job.Validate(
                 new Job.Compile(toolchain, manifest.chip(), module.source(), module.flags(), module.attachments()),
                 module.vmfb(),
                 module.weights(),
-                checks,
+                proof.map(BundleProof.Entry::checks).orElse(List.of()),
+                proof.map(BundleProof.Entry::skipFunctions).orElse(List.of()),
                 List.of(),
                 List.of());
     }
@@ -239,6 +239,7 @@ final class VerifyCommand extends Subcommand {
             Evidence evidence = module.evidence();
             out.println(module.name() + ": " + evidence.verdict().word());
             evidence.checks().forEach(check -> out.println("  " + check.summary()));
+            evidence.skippedFunctions().forEach(function -> out.println("  " + function + " is left out by the spec"));
             evidence.timings()
                     .forEach(timing -> out.printf(
                             Locale.ROOT,

@@ -42,6 +42,10 @@ public record Diagnosis(
         signature = Texts.shortened(signature, MAX_LINE);
     }
 
+    public Diagnosis withAdvice(String other) {
+        return new Diagnosis(cause, owner, summary, other, retryElsewhere, excerpt, op, location, signature);
+    }
+
     /** A failure that gfxkiln saw for itself, with no log to read. All with one cause share a signature. */
     public static Diagnosis of(String cause, Owner owner, String summary, String advice) {
         boolean elsewhere = owner == Owner.NODE || owner == Owner.CAPACITY;

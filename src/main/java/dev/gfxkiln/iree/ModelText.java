@@ -27,7 +27,7 @@ import java.util.stream.Stream;
 
 /** MLIR files as people save them, and as downloads leave them. */
 public final class ModelText {
-    private static final byte[] BYTECODE_MAGIC = {'M', 'L', (byte) 0xEF, 'R'};
+    static final byte[] BYTECODE_MAGIC = {'M', 'L', (byte) 0xEF, 'R'};
 
     private ModelText() {}
 

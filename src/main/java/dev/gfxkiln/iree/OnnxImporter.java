@@ -41,7 +41,11 @@ public final class OnnxImporter {
 
     record Result(List<String> warnings, @Nullable Refusal refusal) {}
 
-    record Refusal(String cause, Owner owner, String summary, String advice) {}
+    record Refusal(String cause, Owner owner, String summary, String advice) {
+        JobFailed failure() {
+            return new JobFailed(Diagnosis.of(cause, owner, summary, advice));
+        }
+    }
 
     public OnnxImporter(ToolchainCache toolchains, Sandbox sandbox) {
         this.toolchains = toolchains;
@@ -59,7 +63,7 @@ public final class OnnxImporter {
         Toolchain toolchain = toolchains.get(job.toolchain(), context.blobs());
         Path work = Files.createTempDirectory(context.folder(), "import");
         try {
-            ToolCall call = ImportEnvironment.prepare(toolchains, job.toolchain(), toolchain, sandbox, work)
+            ToolCall call = PythonEnvironment.forImporter(toolchains, job.toolchain(), toolchain, sandbox, work)
                     .call(work, SCRIPT)
                     .reading(model);
             Map<String, String> externalData = new TreeMap<>();
@@ -85,8 +89,7 @@ public final class OnnxImporter {
             Result result = Json.read(Documents.text(written(work, "result.json"), 1 << 20), Result.class);
             Refusal refusal = result.refusal();
             if (refusal != null) {
-                throw new JobFailed(
-                        Diagnosis.of(refusal.cause(), refusal.owner(), refusal.summary(), refusal.advice()));
+                throw refusal.failure();
             }
             Map<String, List<Blob>> weights = Folders.isPlainFile(work.resolve(WEIGHTS))
                     ? Map.of(SCOPE, List.of(context.outputs().put(work.resolve(WEIGHTS))))

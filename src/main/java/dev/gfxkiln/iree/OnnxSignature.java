@@ -30,7 +30,11 @@ final class OnnxSignature {
             Map.entry(11, "f64"),
             Map.entry(12, "i32"),
             Map.entry(13, "i64"),
-            Map.entry(16, "bf16"));
+            Map.entry(16, "bf16"),
+            Map.entry(17, "f8E4M3FN"),
+            Map.entry(18, "f8E4M3FNUZ"),
+            Map.entry(19, "f8E5M2"),
+            Map.entry(20, "f8E5M2FNUZ"));
 
     private final CodedInputStream in;
     private final List<ModelSignature.Input> inputs = new ArrayList<>();

@@ -31,12 +31,17 @@ public record Comparison(
     /** Below this, differences between a reference's elements are rounding noise that a device need not share. */
     private static final double NOISE = 1e-6;
 
+    /** Errors that scatter by this share of the reference's own deviation leave half its variance unexplained. */
+    private static final double UNRELATED = Math.sqrt(0.5);
+
     public enum Finding implements Word {
         MATCH,
         WRONG_SHAPE,
         NON_FINITE,
         ALL_ZERO,
         CONSTANT,
+        /** Each element is within the default tolerance, but together they do not follow the reference. */
+        UNRELATED,
         WRONG_VALUES
     }
 
@@ -56,24 +61,33 @@ public record Comparison(
                 got.takes(expected.type().element()) ? got : expected.type().element();
         Tensor reference = new Tensor(new TensorType(type.shape(), wanted), expected.file());
         Statistics range = Statistics.of(reference);
-        double standard = got.isFloat() ? Math.max(got.tolerance(), wanted.tolerance()) : 0;
-        // A fixed default would pass any output at all against a reference of small values, such as probabilities.
-        double scale = range.rootMeanSquare() == 0 ? 1 : Math.min(1, range.rootMeanSquare());
+        double standard =
+                got.isFloat() ? Math.max(Math.max(got.tolerance(), wanted.tolerance()), tolerance.rounding()) : 0;
+        // A fixed default would pass anything against small values, such as probabilities, and among large values
+        // would fail those that happen to be near zero.
+        double scale = range.rootMeanSquare() == 0 ? 1 : Math.min(range.rootMeanSquare(), Math.max(1, range.typical()));
         double atol = requireNonNullElse(tolerance.absolute(), standard * scale);
         double rtol = requireNonNullElse(tolerance.relative(), standard);
         Differences differences = Differences.between(actual, reference, atol, rtol, tolerance.allowNonFinite());
 
         Statistics own = Statistics.of(actual);
         double size = Math.max(Math.abs(range.minimum()), Math.abs(range.maximum()));
-        boolean clearlyVaried = range.maximum() - range.minimum() > 2 * standard * size + NOISE;
+        double noise = standard / 4 * size + NOISE;
+        boolean clearlyVaried = range.maximum() - range.minimum() > 2 * noise;
         boolean flat = own.finite() > 1 && !own.varies() && range.varies();
+        boolean tooManyOff = differences.off() > (tolerance.isDefault() ? tolerance.excused() : 0);
+        // Around a large mean, a relative tolerance also passes values that have nothing of the reference's pattern.
+        boolean unrelated = tolerance.isDefault()
+                && tolerance.excused() == 0
+                && range.deviation() > noise
+                && differences.scatter() > UNRELATED * range.deviation();
         Finding finding;
         if (differences.nonFinite() > 0) {
             finding = Finding.NON_FINITE;
-        } else if (flat && (clearlyVaried || differences.off() > 0)) {
+        } else if (flat && (clearlyVaried || tooManyOff)) {
             finding = own.maximum() == 0 ? Finding.ALL_ZERO : Finding.CONSTANT;
         } else {
-            finding = differences.off() > 0 ? Finding.WRONG_VALUES : Finding.MATCH;
+            finding = tooManyOff ? Finding.WRONG_VALUES : unrelated ? Finding.UNRELATED : Finding.MATCH;
         }
         return new Comparison(
                 finding,
@@ -107,11 +121,19 @@ public record Comparison(
                         : "; worst at " + worst.index() + ": " + worst.actual() + ", expected " + worst.expected())
                 + similarity();
         return switch (finding) {
-            case MATCH -> "matches: largest error " + brief(largestError) + similarity();
+            case MATCH ->
+                "matches: largest error " + brief(largestError)
+                        + (off == 0
+                                ? ""
+                                : ", with " + off + " of " + elements
+                                        + " elements off, as a rounding of the inputs causes in the reference too")
+                        + similarity();
             case WRONG_SHAPE -> "is " + actualType + ", but the reference is " + expectedType;
             case NON_FINITE -> "or its reference has NaN or infinity: " + figures;
             case ALL_ZERO -> "is all zeros, but the reference varies: " + figures;
             case CONSTANT -> "is constant, but the reference varies: " + figures;
+            case UNRELATED ->
+                "does not follow its reference: its errors are about as large as the reference's own variation";
             case WRONG_VALUES -> "is wrong: " + figures;
         };
     }

@@ -7,12 +7,14 @@ import org.jspecify.annotations.Nullable;
  * One pass over two tensors of one shape.
  *
  * @param nonFinite how many of the elements that are off have NaN or infinity on either side
+ * @param scatter the standard deviation of the finite elements' errors
  */
 record Differences(
         long off,
         long nonFinite,
         Comparison.@Nullable Element worst,
         double largestError,
+        double scatter,
         @Nullable Double cosine) {
     static Differences between(Tensor actual, Tensor expected, double atol, double rtol, boolean allowNonFinite)
             throws IOException {
@@ -27,6 +29,7 @@ record Differences(
         long worstExpected = 0;
         double worstShare = -1;
         double largestError = 0;
+        Spread errors = new Spread();
         double product = 0;
         double actualSquares = 0;
         double expectedSquares = 0;
@@ -48,6 +51,7 @@ record Differences(
                     off += error > allowed ? 1 : 0;
                     share = Math.min(error / Math.max(allowed, 1e-100), Double.MAX_VALUE);
                     largestError = Math.max(largestError, error);
+                    errors.add(value - reference);
                     product += value * reference;
                     actualSquares += value * value;
                     expectedSquares += reference * reference;
@@ -71,6 +75,7 @@ record Differences(
                 ? null
                 : new Comparison.Element(
                         actual.type().coordinates(worstPosition), got.text(worstActual), wanted.text(worstExpected));
-        return new Differences(off, nonFinite, worst, largestError, Double.isFinite(cosine) ? cosine : null);
+        return new Differences(
+                off, nonFinite, worst, largestError, errors.deviation(), Double.isFinite(cosine) ? cosine : null);
     }
 }

@@ -1,28 +1,52 @@
 package dev.gfxkiln.tensor;
 
 import java.io.IOException;
+import java.util.Arrays;
 
-/** What one pass over a tensor shows. The minimum, maximum and root mean square are those of its finite elements. */
-public record Statistics(long finite, long nonFinite, double minimum, double maximum, double rootMeanSquare) {
+/**
+ * What one pass over a tensor shows. All but the counts are of its finite elements.
+ *
+ * @param deviation the standard deviation
+ * @param typical the power of two at or below the median magnitude, leaving out zeros and masks; 0 when there is none
+ */
+public record Statistics(
+        long finite,
+        long nonFinite,
+        double minimum,
+        double maximum,
+        double rootMeanSquare,
+        double deviation,
+        double typical) {
+    /** Models mask an element out with about -10,000 or less, which says nothing of the size of the others. */
+    private static final double MASK = -9900;
+
     public static Statistics of(Tensor tensor) throws IOException {
         long count = tensor.type().elements();
-        long finite = 0;
         double minimum = Double.POSITIVE_INFINITY;
         double maximum = Double.NEGATIVE_INFINITY;
-        double squares = 0;
+        Spread spread = new Spread();
+        long[] byExponent = new long[Double.MAX_EXPONENT - Double.MIN_EXPONENT + 1];
         try (Elements elements = new Elements(tensor)) {
             for (long position = 0; position < count; position++) {
                 double value = tensor.type().element().value(elements.nextBits());
                 if (Double.isFinite(value)) {
-                    finite++;
                     minimum = Math.min(minimum, value);
                     maximum = Math.max(maximum, value);
-                    squares += value * value;
+                    spread.add(value);
+                    if (Math.abs(value) >= Double.MIN_NORMAL && value > MASK) {
+                        byExponent[Math.getExponent(value) - Double.MIN_EXPONENT]++;
+                    }
                 }
             }
         }
         return new Statistics(
-                finite, count - finite, minimum, maximum, finite == 0 ? 0 : Math.sqrt(squares / (double) finite));
+                spread.count(),
+                count - spread.count(),
+                minimum,
+                maximum,
+                spread.rootMeanSquare(),
+                spread.deviation(),
+                median(byExponent));
     }
 
     public boolean varies() {
@@ -32,5 +56,16 @@ public record Statistics(long finite, long nonFinite, double minimum, double max
     /** Whether matching it is evidence: a device that computes nothing gives zeros or some other constant. */
     public boolean isInformative() {
         return varies() || (finite == 1 && minimum != 0);
+    }
+
+    private static double median(long[] byExponent) {
+        long left = (Arrays.stream(byExponent).sum() + 1) / 2;
+        for (int index = 0; left > 0; index++) {
+            left -= byExponent[index];
+            if (left <= 0) {
+                return Math.scalb(1.0, index + Double.MIN_EXPONENT);
+            }
+        }
+        return 0;
     }
 }

@@ -7,8 +7,8 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Random;
 import java.util.function.LongToDoubleFunction;
-import java.util.function.LongUnaryOperator;
 
 /** A tensor on disk: its elements alone, little-endian, in row-major order. It is never held in memory. */
 public record Tensor(TensorType type, Path file) {
@@ -23,18 +23,37 @@ public record Tensor(TensorType type, Path file) {
         return new Tensor(type, file);
     }
 
-    static Tensor write(TensorType type, Path file, LongUnaryOperator bits) throws IOException {
+    /** The bits of the element at each position, which is asked for in order. */
+    @FunctionalInterface
+    interface Bits {
+        long at(long position) throws IOException;
+    }
+
+    static Tensor write(TensorType type, Path file, Bits bits) throws IOException {
         ByteBuffer element = ByteBuffer.allocate(Long.BYTES).order(ByteOrder.LITTLE_ENDIAN);
         long count = type.elements();
         try (OutputStream out = new BufferedOutputStream(Files.newOutputStream(file), 1 << 16)) {
             for (long position = 0; position < count; position++) {
                 out.write(
-                        element.putLong(0, bits.applyAsLong(position)).array(),
+                        element.putLong(0, bits.at(position)).array(),
                         0,
                         type.element().bytes());
             }
         }
         return new Tensor(type, file);
+    }
+
+    /** A copy whose floats are each moved by up to this share of their value, the same on every machine. */
+    public Tensor nudged(double share, Path copy) throws IOException {
+        Random random = new Random(942);
+        ElementType element = type.element();
+        try (Elements elements = new Elements(this)) {
+            return write(type, copy, position -> {
+                long bits = elements.nextBits();
+                long moved = element.bitsOf(element.value(bits) * (1 + share * random.nextDouble(-1, 1)));
+                return element.isFloat() && Double.isFinite(element.value(moved)) ? moved : bits;
+            });
+        }
     }
 
     /** The first element as text, which is how a scalar argument is passed. */

@@ -17,6 +17,7 @@ public final class TensorText {
 
     private static final Pattern SEPARATORS = Pattern.compile("[\\s,\\[\\]]+");
     private static final Pattern NUMBER = Pattern.compile("[+-]?(\\d++\\.?+\\d*+|\\.\\d++)(e[+-]?\\d{1,3})?");
+    private static final Pattern NOT_FINITE = Pattern.compile("[+-]?(nan|inf|infinity)");
     private static final int MAX_DIGITS = 400;
 
     private final TensorType type;
@@ -67,7 +68,7 @@ public final class TensorText {
         if (element == ElementType.I1 && (word.equals("true") || word.equals("false"))) {
             return word.equals("true") ? 1 : 0;
         }
-        if (element.isFloat() && word.matches("[+-]?(nan|inf|infinity)")) {
+        if (element.isFloat() && NOT_FINITE.matcher(word).matches()) {
             double infinity = word.startsWith("-") ? Double.NEGATIVE_INFINITY : Double.POSITIVE_INFINITY;
             return element.bitsOf(word.endsWith("nan") ? Double.NaN : infinity);
         }

@@ -9,7 +9,9 @@ import dev.gfxkiln.failure.Failure;
 import dev.gfxkiln.tensor.TensorText;
 import dev.gfxkiln.tensor.TensorType;
 import java.util.List;
+import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** What can be said against a check before there is a vmfb to try it on. */
@@ -19,6 +21,7 @@ public final class CheckRules {
 
     private static final int MAX_REPEATS = 10_000;
     private static final int MAX_TENSORS = 1024;
+    private static final int MAX_SKIPPED = 256;
     private static final Pattern FUNCTION = Pattern.compile("[\\w$][\\w$.-]{0,254}");
 
     private CheckRules() {}
@@ -37,6 +40,21 @@ public final class CheckRules {
         }
         requireTensors(subject, "inputs", check.inputs());
         requireTensors(subject, "expect", check.expect());
+    }
+
+    public static void checkSkipped(List<String> functions, List<Check> checks) {
+        if (functions.size() > MAX_SKIPPED) {
+            throw Failure.badInput("skipFunctions has more than " + MAX_SKIPPED + " names.");
+        }
+        Set<String> checked = checks.stream().map(Check::function).collect(Collectors.toSet());
+        for (String function : functions) {
+            if (!FUNCTION.matcher(function).matches()) {
+                throw Failure.badInput("skipFunctions lists names such as main, with no '@', not '" + function + "'.");
+            }
+            if (checked.contains(function)) {
+                throw Failure.badInput(function + " has a check, and is under skipFunctions too. Keep one of the two.");
+            }
+        }
     }
 
     private static void requireTolerance(String subject, String name, @Nullable Double value) {

@@ -84,6 +84,11 @@ class RunFailed extends Exception {
         return new RunFailed(unexplained ? Evidence.Verdict.CRASHED : Evidence.Verdict.REJECTED, diagnosis);
     }
 
+    /** The same failure with one more sentence of advice. */
+    RunFailed advising(String more) {
+        return new RunFailed(verdict, diagnosis.withAdvice(diagnosis.advice() + " " + more));
+    }
+
     Evidence.Verdict verdict() {
         return verdict;
     }

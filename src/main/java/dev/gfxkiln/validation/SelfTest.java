@@ -17,6 +17,7 @@ import dev.gfxkiln.iree.ToolResult;
 import dev.gfxkiln.iree.Toolchain;
 import dev.gfxkiln.iree.ToolchainPins;
 import dev.gfxkiln.profile.TargetFlags;
+import dev.gfxkiln.tensor.Arithmetic;
 import java.io.IOException;
 import java.io.Writer;
 import java.nio.file.Files;
@@ -129,7 +130,8 @@ final class SelfTest {
                 device,
                 List.of("--device=" + DeviceListing.locate(workspace, device)),
                 Writer.nullWriter());
-        Trial.Result result = new Trial(workspace, program.contents(), PlannedCheck.asWritten(check, ""), none)
+        Trial.Result result = new Trial(
+                        workspace, program.contents(), PlannedCheck.asWritten(check, Arithmetic.EXACT, ""), none)
                 .run(runner, Instant.MAX);
         if (!result.outcome().passed()) {
             throw RunFailed.notRun(

@@ -1,13 +1,14 @@
 package dev.gfxkiln.validation;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.gfxkiln.api.Check;
 import dev.gfxkiln.api.CheckOutcome;
 import dev.gfxkiln.api.PlannedCheck;
+import dev.gfxkiln.api.ReferenceSource;
 import dev.gfxkiln.blob.BlobSource;
 import dev.gfxkiln.diagnosis.Diagnosis;
-import dev.gfxkiln.diagnosis.Owner;
 import dev.gfxkiln.tensor.Comparison;
 import dev.gfxkiln.tensor.Statistics;
 import dev.gfxkiln.tensor.Tensor;
@@ -18,6 +19,8 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -30,14 +33,67 @@ final class Trial {
     private final Invocation invocation;
     private final List<Tensor> expected;
 
+    /** What an independent implementation gives for the same inputs: the reference itself, or a second opinion. */
+    private final @Nullable Arbiter arbiter;
+
+    private record Arbiter(PlannedCheck planned, List<Tensor> expected) {}
+
     /** @param fault why the numbers are wrong; null when they are right or were not compared */
     record Result(CheckOutcome outcome, @Nullable Diagnosis fault) {}
 
     Trial(Workspace workspace, Vmfb vmfb, PlannedCheck planned, BlobSource blobs) throws IOException, RunFailed {
+        Check check = planned.check();
+        Vmfb.Function function = CheckTensors.function(vmfb.functions(), check.function());
         this.planned = planned;
-        this.invocation = Invocation.of(workspace, vmfb, planned.check(), blobs);
-        this.expected =
-                planned.check().expect().isEmpty() ? List.of() : invocation.expected(workspace, planned.check(), blobs);
+        this.invocation = Invocation.of(
+                workspace, function, CheckTensors.inputs(function, check, () -> workspace.newInput("bin"), blobs));
+        // References go where no tool can read them.
+        this.expected = check.expect().isEmpty()
+                ? List.of()
+                : CheckTensors.expected(invocation, planned, workspace::newPrivate, blobs);
+        PlannedCheck second = planned.secondOpinion();
+        ReferenceSource source = planned.source();
+        if (second != null) {
+            this.arbiter = new Arbiter(second, CheckTensors.expected(invocation, second, workspace::newPrivate, blobs));
+        } else {
+            boolean computed = source != null && source.isIndependent() && source != ReferenceSource.EXPECT;
+            this.arbiter = computed ? new Arbiter(planned, expected) : null;
+        }
+    }
+
+    /** The most elements of a result that may be excused in a check that verifies. */
+    static long mostExcused(Tensor result) {
+        return result.type().elements() / 100;
+    }
+
+    /** Why matching a computed reference would not show that a device computes the function. */
+    static Optional<String> whyNoProof(List<Tensor> reference, List<Long> excused) throws IOException {
+        boolean informative = false;
+        for (int index = 0; index < reference.size(); index++) {
+            if (index < excused.size() && excused.get(index) > mostExcused(reference.get(index))) {
+                return Optional.of("a rounding of the inputs changes its reference too much");
+            }
+            informative |= Statistics.of(reference.get(index)).isInformative();
+        }
+        return informative ? Optional.empty() : Optional.of("its reference is constant");
+    }
+
+    /** Why a pass would not verify the function. A person's own expect always does. */
+    Optional<String> whyNoProof() throws IOException {
+        return planned.reference() == PlannedCheck.Reference.GIVEN
+                ? Optional.empty()
+                : whyNoProof(expected, planned.excused());
+    }
+
+    /** Whether a result that nobody expected to be so has nothing but NaN and infinity in its reference. */
+    boolean expectsNoNumber() throws IOException {
+        for (Tensor result : planned.reference() == PlannedCheck.Reference.GIVEN ? List.<Tensor>of() : expected) {
+            Statistics statistics = Statistics.of(result);
+            if (statistics.finite() == 0 && statistics.nonFinite() > 0) {
+                return true;
+            }
+        }
+        return false;
     }
 
     Invocation invocation() {
@@ -45,15 +101,15 @@ final class Trial {
     }
 
     boolean isGuess() {
-        return planned.reference() == PlannedCheck.Reference.GUESSED;
+        return planned.unasked();
     }
 
     boolean hasReference() {
-        return planned.reference() != PlannedCheck.Reference.NONE && !expected.isEmpty();
+        return !expected.isEmpty();
     }
 
     CheckOutcome outcome(int runs, String summary) {
-        return new CheckOutcome(invocation.function(), planned.reference(), false, runs, summary);
+        return new CheckOutcome(planned, runs, summary);
     }
 
     /** Runs the check at least once, and starts no repeat after {@code until}. */
@@ -63,30 +119,46 @@ final class Trial {
         }
         int repeats = requireNonNullElse(planned.check().repeats(), CheckRules.DEFAULT_REPEATS);
         List<Comparison> shown = List.of();
+        boolean beyondRounding = false;
         int runs = 0;
         int wrong = 0;
         do {
-            List<Comparison> comparisons = compare(runner.run(invocation));
+            List<Tensor> results = runner.run(invocation);
+            List<Comparison> comparisons = compare(results, planned, expected, UnaryOperator.identity());
             shown = wrong == 0 ? comparisons : shown;
             runs++;
-            wrong += comparisons.stream().allMatch(Comparison::matches) ? 0 : 1;
+            if (!match(comparisons)) {
+                wrong++;
+                beyondRounding |=
+                        isBeyondRounding(results, requireNonNullElse(arbiter, new Arbiter(planned, expected)));
+            }
         } while (runs < repeats
                 && Instant.now().isBefore(until)
                 && (wrong == 0 || (wrong == runs && runs < RUNS_WHEN_WRONG)));
 
         String name = invocation.function();
         int index = telling(shown);
-        String detail = "result " + index + " " + shown.get(index).describe();
+        String detail = (planned.reference() == PlannedCheck.Reference.GUESSED ? " on seeded inputs" : "") + " against "
+                + requireNonNull(planned.source()).label() + "; result " + index + " "
+                + shown.get(index).describe();
+        boolean flaky = wrong > 0 && wrong < runs;
         String summary = wrong == 0
                 ? name + " was right in " + runs + " of " + runs + " runs"
-                        + (runs < repeats ? " (time ran out before " + repeats + ")" : "") + "; " + detail
-                : name + (wrong < runs ? " is flaky," : " was") + " wrong in " + wrong + " of " + runs + " runs; "
-                        + detail;
-        CheckOutcome outcome =
-                new CheckOutcome(name, planned.reference(), wrong == 0, runs, summary, null, false, shown);
+                        + (runs < repeats ? " (time ran out before " + repeats + ")" : "") + detail
+                : name + (flaky ? " is flaky," : " was") + " wrong in " + wrong + " of " + runs + " runs" + detail;
+        CheckOutcome.Party atFault = null;
+        if (beyondRounding && (arbiter != null || flaky)) {
+            atFault = CheckOutcome.Party.BUNDLE;
+        } else if (wrong > 0 && arbiter != null) {
+            atFault = CheckOutcome.Party.CHECK;
+        }
+        CheckOutcome outcome = new CheckOutcome(
+                name, planned.reference(), planned.source(), wrong == 0, runs, summary, atFault, null, false, shown);
         return new Result(
                 outcome,
-                wrong == 0 ? null : fault(wrong < runs, shown.get(index).finding(), summary + "."));
+                wrong == 0
+                        ? null
+                        : MissDiagnosis.of(planned, outcome, shown.get(index).finding(), flaky));
     }
 
     /** With no reference, one run still shows that the function takes these inputs and ends. */
@@ -108,14 +180,25 @@ final class Trial {
         }
     }
 
-    private List<Comparison> compare(List<Tensor> results) throws IOException {
-        Check check = planned.check();
-        Tolerance tolerance = new Tolerance(check.atol(), check.rtol(), check.allowNonFinite());
+    /** A tolerance tighter than the default can fail its own build, but does not show that the bytes are wrong. */
+    private boolean isBeyondRounding(List<Tensor> results, Arbiter judge) throws IOException {
+        return !match(compare(results, judge.planned(), judge.expected(), UnaryOperator.identity()))
+                && !match(compare(results, judge.planned(), judge.expected(), Tolerance::withDefaults));
+    }
+
+    private List<Comparison> compare(
+            List<Tensor> results, PlannedCheck check, List<Tensor> reference, UnaryOperator<Tolerance> change)
+            throws IOException {
         List<Comparison> comparisons = new ArrayList<>();
         for (int index = 0; index < results.size(); index++) {
-            comparisons.add(Comparison.of(results.get(index), expected.get(index), tolerance));
+            Tolerance tolerance = check.tolerance(index, CheckTensors.terms(invocation.inputs(), results.get(index)));
+            comparisons.add(Comparison.of(results.get(index), reference.get(index), change.apply(tolerance)));
         }
         return comparisons;
+    }
+
+    private static boolean match(List<Comparison> comparisons) {
+        return comparisons.stream().allMatch(Comparison::matches);
     }
 
     /** The first result that is wrong, or else the one with the largest error. */
@@ -126,41 +209,5 @@ final class Trial {
                         ? comparisons.get(index).largestError()
                         : Double.POSITIVE_INFINITY))
                 .orElseThrow();
-    }
-
-    private Diagnosis fault(boolean flaky, Comparison.Finding finding, String summary) {
-        if (flaky) {
-            return Diagnosis.of(
-                    "flaky",
-                    Owner.COMPILER,
-                    summary,
-                    "The same inputs gave right and wrong results, so a retry would only hide it. Try another"
-                            + " toolchain, or fewer optimisation flags.");
-        }
-        String doubt = planned.reference() == PlannedCheck.Reference.GIVEN
-                ? "Check that expect belongs to these inputs and weights. "
-                : "";
-        String next = "A matrix: in the spec shows whether the driver, the allocator or the weights' form matters.";
-        return switch (finding) {
-            case WRONG_SHAPE -> Diagnosis.of("wrong-shape", Owner.REQUEST, summary, "Give expect the result's shape.");
-            case NON_FINITE ->
-                Diagnosis.of(
-                        "non-finite-output",
-                        Owner.COMPILER,
-                        summary,
-                        "An f16 sum may have overflowed. If the model means to return such values, set allowNonFinite"
-                                + " in the check.");
-            case ALL_ZERO ->
-                Diagnosis.of(
-                        "all-zero-output", Owner.COMPILER, summary, "Check that the weights are not splats. " + next);
-            case CONSTANT -> Diagnosis.of("constant-output", Owner.COMPILER, summary, doubt + next);
-            case WRONG_VALUES, MATCH ->
-                Diagnosis.of(
-                        "wrong-numbers",
-                        Owner.COMPILER,
-                        summary,
-                        doubt + "If the error is only rounding, widen atol or rtol. Otherwise try another toolchain. "
-                                + next);
-        };
     }
 }

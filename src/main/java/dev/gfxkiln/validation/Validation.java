@@ -2,6 +2,7 @@ package dev.gfxkiln.validation;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.gfxkiln.api.Check;
 import dev.gfxkiln.api.CheckOutcome;
 import dev.gfxkiln.api.Device;
 import dev.gfxkiln.api.Evidence;
@@ -15,6 +16,7 @@ import dev.gfxkiln.diagnosis.JobFailed;
 import dev.gfxkiln.diagnosis.Owner;
 import dev.gfxkiln.iree.Compiler;
 import dev.gfxkiln.iree.JobContext;
+import dev.gfxkiln.vmfb.Vmfb;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -22,6 +24,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
@@ -50,7 +53,6 @@ final class Validation {
     private final List<Trial> passed = new ArrayList<>();
     private final Set<String> disagreeing = new LinkedHashSet<>();
     private @Nullable Diagnosis fault;
-    private boolean guessMissed;
 
     Validation(Workspace workspace, Compiler compiler, Job.Validate job, Device device, JobContext context) {
         this.workspace = workspace;
@@ -69,15 +71,22 @@ final class Validation {
         Runner runner = runner(program, List.of("--device=" + uri));
         load(runner, program, uri);
         List<Trial> trials = new ArrayList<>();
+        for (String skipped : job.skipFunctions()) {
+            CheckTensors.function(program.contents().functions(), skipped);
+        }
         for (PlannedCheck check : job.checks()) {
-            trials.add(new Trial(workspace, program.contents(), check, context.blobs()));
+            if (lacksItsGuess(check, program.contents())) {
+                notes.add(sentence(check.check().function() + " did not run: " + check.note()));
+            } else {
+                trials.add(new Trial(workspace, program.contents(), check, context.blobs()));
+            }
         }
         if (!program.splatted().isEmpty()) {
             notes.add("No weights were given for " + Program.quoted(program.splatted())
                     + ", so it was loaded with zeros in their place, and no check ran.");
             return Level.LOADED;
         }
-        if (trials.isEmpty() && job.notes().isEmpty()) {
+        if (trials.isEmpty() && notes.isEmpty()) {
             notes.add("There is no check, so nothing was compared.");
         }
         for (Trial trial : trials) {
@@ -97,7 +106,45 @@ final class Validation {
                 trials.stream()
                         .filter(trial -> passed.contains(trial) || !trial.hasReference())
                         .toList());
-        return passed.isEmpty() || guessMissed ? Level.LOADED : Level.VERIFIED;
+        return isVerified(program.contents()) ? Level.VERIFIED : Level.LOADED;
+    }
+
+    /** A check that names no inputs asks for seeded ones, which could not be made. */
+    private static boolean lacksItsGuess(PlannedCheck planned, Vmfb vmfb) throws RunFailed {
+        Check check = planned.check();
+        return check.namesNoTensor()
+                && !CheckTensors.declaredInputs(CheckTensors.function(vmfb.functions(), check.function()))
+                        .isEmpty();
+    }
+
+    /** Every check was compared and matched, and every function that is not skipped has one that proves something. */
+    private boolean isVerified(Vmfb vmfb) throws IOException {
+        boolean everyCheckCounts = passed.size() == job.checks().size();
+        Set<String> proved = new HashSet<>();
+        Map<String, String> unproved = new LinkedHashMap<>();
+        for (Trial trial : passed) {
+            String function = trial.invocation().function();
+            if (trial.expectsNoNumber()) {
+                everyCheckCounts = false;
+                notes.add(function + " returned only NaN or infinity, as its reference does, which proves nothing.");
+            } else {
+                trial.whyNoProof().ifPresentOrElse(why -> unproved.put(function, why), () -> proved.add(function));
+            }
+        }
+        unproved.keySet().removeAll(proved);
+        unproved.forEach((function, why) -> notes.add(function + " matched, but " + why + ", which proves nothing."));
+        List<String> left = Coverage.without(
+                        vmfb.functions(),
+                        Stream.concat(proved.stream(), job.skipFunctions().stream())
+                                .toList())
+                .stream()
+                .map(function -> function.name())
+                .toList();
+        if (!proved.isEmpty() && !left.isEmpty()) {
+            notes.add("Not every public function was proved. Write a check for " + String.join(", ", left)
+                    + ", or leave them out with skipFunctions in the spec.");
+        }
+        return everyCheckCounts && !proved.isEmpty() && left.isEmpty();
     }
 
     /** Code that does not fit is offered to the driver for the sake of its answer, but proves nothing either way. */
@@ -139,14 +186,11 @@ final class Validation {
         try {
             result = trial.run(runner, until(trial));
         } catch (RunFailed e) {
-            if (!trial.isGuess() || e.verdict() != Evidence.Verdict.REJECTED) {
-                record(
-                        trial.outcome(0, trial.invocation().function() + " did not finish: " + e.getMessage()),
-                        cell,
-                        false);
-                throw e;
-            }
-            result = new Trial.Result(trial.outcome(0, e.diagnosis().summary()), e.diagnosis());
+            record(trial.outcome(0, trial.invocation().function() + " did not finish: " + e.getMessage()), cell, false);
+            throw trial.isGuess()
+                    ? e.advising(
+                            MissDiagnosis.waysOnFromAGuess(trial.invocation().function()))
+                    : e;
         }
         CheckOutcome outcome = record(result.outcome(), cell, false);
         Diagnosis wrong = result.fault();
@@ -154,10 +198,6 @@ final class Validation {
             if (!outcome.passed()) {
                 notes.add(sentence(outcome.summary()));
             }
-        } else if (trial.isGuess()) {
-            guessMissed = true;
-            notes.add("Warning: on seeded inputs, which the model may not be meant for, " + sentence(outcome.summary())
-                    + " A check in the spec would settle it.");
         } else if (fault == null) {
             fault = Diagnosis.of(wrong.cause(), wrong.owner(), sentence(outcome.summary()), wrong.advice());
         }
@@ -220,7 +260,9 @@ final class Validation {
                 }
             }
         } catch (JobFailed e) {
-            notes.add("[" + name + "] did not compile: " + e.getMessage());
+            // Notes are signed and served, and the compiler's own words can quote the source.
+            say(e.diagnosis().summary());
+            notes.add("[" + name + "] did not compile (" + e.diagnosis().cause() + ").");
         } catch (RunFailed e) {
             notes.add("Warning: [" + name + "] did not finish: " + e.getMessage());
         }

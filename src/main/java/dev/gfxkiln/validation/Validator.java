@@ -4,6 +4,7 @@ import dev.gfxkiln.api.Device;
 import dev.gfxkiln.api.Evidence;
 import dev.gfxkiln.api.Job;
 import dev.gfxkiln.api.Level;
+import dev.gfxkiln.diagnosis.Owner;
 import dev.gfxkiln.iree.Compiler;
 import dev.gfxkiln.iree.JobContext;
 import dev.gfxkiln.iree.Toolchain;
@@ -66,7 +67,13 @@ public final class Validator {
             try {
                 level = validation.run();
             } catch (RunFailed e) {
-                failure = e;
+                boolean overrulable = used.kind() == Device.Kind.SOFTWARE
+                        && e.verdict() == Evidence.Verdict.REJECTED
+                        && e.diagnosis().owner() != Owner.REQUEST;
+                failure = overrulable
+                        ? e.advising(used.name()
+                                + " is a software device: a worker with a real GPU that passes overrules it.")
+                        : e;
                 context.log().append(e.getMessage()).append('\n').flush();
             }
             if (!used.kind().decides()) {
@@ -82,6 +89,7 @@ public final class Validator {
                     runtime.version(),
                     settings.sandbox().enabled(),
                     List.copyOf(validation.outcomes),
+                    job.skipFunctions(),
                     List.copyOf(validation.timings),
                     List.copyOf(validation.notes),
                     failure == null ? null : failure.diagnosis(),

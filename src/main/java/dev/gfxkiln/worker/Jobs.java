@@ -43,6 +43,9 @@ final class Jobs {
         if (job instanceof Job.Reference reference) {
             return references.run(reference, context);
         }
+        if (job instanceof Job.OnnxReference reference) {
+            return references.run(reference, context);
+        }
         if (job instanceof Job.Validate validate) {
             return new JobResult.Validated(validator.validate(validate, requireNonNull(device), context));
         }

@@ -42,14 +42,15 @@ class InitCommandTest {
         assertThat(spec().name()).isEqualTo("my-model");
         assertThat(spec().chips()).containsExactly("gfx1100", "gfx90a:xnack-");
         assertThat(module().source()).isEqualTo("My Model.onnx");
-        assertThat(module().checks()).singleElement().satisfies(check -> {
+        assertThat(module().checks()).as("seeded inputs prove more than ones").isEmpty();
+        assertThat(draftedChecks()).singleElement().satisfies(check -> {
             assertThat(check.function()).isEqualTo(TinyOnnx.FUNCTION);
             assertThat(check.inputs()).containsExactly("1x64xf32=1");
         });
     }
 
     @Test
-    void fixesDimensionsAndLeavesStaticFloatsToRandomInputs() throws IOException {
+    void fixesDimensions() throws IOException {
         Files.write(folder.resolve("tiny.onnx"), TinyOnnx.model(17, 1, 1));
 
         assertThat(cli().run("init", "tiny.onnx", "--dimension", "bacth=4")
@@ -89,7 +90,7 @@ class InitCommandTest {
 
         cli().run("init", "m.mlir").exits(0);
 
-        assertThat(module().checks().get(0).inputs()).containsExactly("1x8xi64=1");
+        assertThat(draftedChecks().get(0).inputs()).containsExactly("1x8xi64=1");
     }
 
     @Test
@@ -126,6 +127,14 @@ class InitCommandTest {
 
     private Cli cli() {
         return Cli.offline(folder.resolve("home")).in(folder);
+    }
+
+    /** The checks that the draft has once its comment marks are taken off them. */
+    private List<Spec.CheckEntry> draftedChecks() throws IOException {
+        Path file = folder.resolve("gfxkiln.yaml");
+        String[] halves = Files.readString(file).split("(?=# checks:)", 2);
+        Files.writeString(file, halves[0] + halves[1].replaceAll("(?m)^( *)# ", "$1"));
+        return module().checks();
     }
 
     private Spec spec() throws IOException {

@@ -152,7 +152,7 @@ class VerifyCommandTest {
         BundleProof proof = new BundleProof(
                 TargetState.PUBLISHED,
                 Level.VERIFIED,
-                List.of(new BundleProof.Entry("model", Level.VERIFIED, job.checks(), List.of())));
+                List.of(new BundleProof.Entry("model", Level.VERIFIED, job.checks(), job.skipFunctions(), List.of())));
         List<Envelope> signed = List.of(
                 keys.sign(Statements.provenance(manifest, digest, "build", List.of("worker"), true, Instant.EPOCH)),
                 keys.sign(Statements.validation(manifest, digest, proof)));

@@ -14,7 +14,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param refusal the server's message, if it refused
  */
-record ModelStep(Act act, @Nullable String refusal, View before, View after) {
+record ModelStep(
+        Act act, @Nullable String refusal, @Nullable Verdict verdict, View before, View after) {
     sealed interface Act {}
 
     /**
@@ -29,8 +30,20 @@ record ModelStep(Act act, @Nullable String refusal, View before, View after) {
             List<String> chips,
             Level accept,
             @Nullable String tag,
-            boolean noTag)
+            boolean noTag,
+            Checks checks)
             implements Act {}
+
+    /** The checks of a build's module. A right one and a mistyped one have the same inputs. */
+    enum Checks {
+        RIGHT,
+        MISTYPED,
+        OTHER_INPUTS,
+        NONE
+    }
+
+    /** What the device said of a vmfb. With no check of the build's own, it ran a guessed one. */
+    record Verdict(String vmfb, Checks checks, boolean passed) {}
 
     record Cancel(String buildId) implements Act {}
 
@@ -45,7 +58,7 @@ record ModelStep(Act act, @Nullable String refusal, View before, View after) {
     /** The version becomes older than the retention, and garbage is collected. */
     record Collect(String version) implements Act {}
 
-    /** The device takes the next validation. */
+    /** The device takes the next validation. A mistyped check never passes. */
     record Validate(boolean passes) implements Act {}
 
     record Fleet(boolean compiles, boolean hasDevice) implements Act {}
@@ -86,7 +99,7 @@ record ModelStep(Act act, @Nullable String refusal, View before, View after) {
 
     @Override
     public String toString() {
-        return act + (refusal == null ? "" : " refused: " + refusal)
+        return act + (refusal == null ? "" : " refused: " + refusal) + (verdict == null ? "" : " " + verdict)
                 + newBuilds().stream()
                         .map(build -> " as " + build.id())
                         .findAny()

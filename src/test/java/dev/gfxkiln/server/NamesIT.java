@@ -202,7 +202,7 @@ class NamesIT {
 
         assertThat(target.diagnosis().cause()).isEqualTo("other-bytes");
         assertThatThrownBy(() -> first.resolve(HELD, "version", "1", "accept", "inspected"))
-                .hasMessageContaining("failed: add: The same request gave other bytes");
+                .hasMessageContaining("failed: add: other-bytes");
     }
 
     private Requests another(String version) {

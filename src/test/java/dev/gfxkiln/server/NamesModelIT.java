@@ -21,12 +21,14 @@ class NamesModelIT {
     @MethodSource("seeds")
     void namesKeepTheirMeaning(long seed) throws Exception {
         NameRules rules = new NameRules();
+        MissRules misses = new MissRules();
         List<String> history = new ArrayList<>();
         try (RandomSteps steps = new RandomSteps(new Random(seed))) {
             for (int i = 0; i < Integer.getInteger("names.steps", 120); i++) {
                 ModelStep step = steps.take();
                 history.add(step.toString());
                 rules.check(step);
+                misses.check(step);
             }
         } catch (AssertionError | RuntimeException e) {
             throw new AssertionError("With -Dnames.seed=" + seed + ", after\n" + String.join("\n", history), e);

@@ -8,16 +8,21 @@ import dev.gfxkiln.api.ApiClient;
 import dev.gfxkiln.api.Build;
 import dev.gfxkiln.api.BuildState;
 import dev.gfxkiln.api.Bundle;
+import dev.gfxkiln.api.Check;
 import dev.gfxkiln.api.Device;
 import dev.gfxkiln.api.Evidence;
+import dev.gfxkiln.api.Job;
+import dev.gfxkiln.api.Lease;
 import dev.gfxkiln.api.Level;
 import dev.gfxkiln.api.Model;
+import dev.gfxkiln.api.PlannedCheck;
 import dev.gfxkiln.api.TagOutcome;
 import dev.gfxkiln.api.TaggedModel;
 import dev.gfxkiln.api.TargetState;
 import dev.gfxkiln.failure.Failure;
 import dev.gfxkiln.server.ModelStep.Act;
 import dev.gfxkiln.server.ModelStep.Cancel;
+import dev.gfxkiln.server.ModelStep.Checks;
 import dev.gfxkiln.server.ModelStep.Collect;
 import dev.gfxkiln.server.ModelStep.Fleet;
 import dev.gfxkiln.server.ModelStep.Lift;
@@ -26,6 +31,7 @@ import dev.gfxkiln.server.ModelStep.Revoke;
 import dev.gfxkiln.server.ModelStep.Submit;
 import dev.gfxkiln.server.ModelStep.Tag;
 import dev.gfxkiln.server.ModelStep.Validate;
+import dev.gfxkiln.server.ModelStep.Verdict;
 import dev.gfxkiln.server.ModelStep.View;
 import dev.gfxkiln.server.ModelStep.Wish;
 import dev.gfxkiln.testing.Service;
@@ -33,6 +39,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -67,6 +74,7 @@ final class RandomSteps implements AutoCloseable {
     private final ScriptedWorker worker = ScriptedWorker.with(DEVICE);
     private final List<String> versions = new ArrayList<>();
     private final Map<String, Submit> submitted = new LinkedHashMap<>();
+    private @Nullable Verdict verdict;
     private Fleet fleet = new Fleet(true, true);
     private @Nullable TagOutcome movedByHand;
     private View view = new View(Map.of(), Map.of(), Map.of(), List.of(), Set.of(), List.of(), null);
@@ -84,6 +92,7 @@ final class RandomSteps implements AutoCloseable {
             } while (chosen.isEmpty());
         }
         String refusal = null;
+        verdict = null;
         try {
             perform(chosen.get());
         } catch (Failure e) {
@@ -96,13 +105,13 @@ final class RandomSteps implements AutoCloseable {
                 .until(this::settled);
         View before = view;
         view = look();
-        return new ModelStep(chosen.get(), refusal, before, view);
+        return new ModelStep(chosen.get(), refusal, verdict, before, view);
     }
 
     /** Empty when there is nothing to do the chosen thing to. */
     private Optional<? extends Act> choose() throws SQLException {
         List<String> builds = List.copyOf(view.builds().keySet());
-        return switch (random.nextInt(22)) {
+        return switch (random.nextInt(25)) {
             case 0 -> Optional.of(new Cancel(recent(builds)));
             case 1, 13 ->
                 anyOf(builds, id -> view.builds().get(id).state() == BuildState.RUNNING)
@@ -118,7 +127,7 @@ final class RandomSteps implements AutoCloseable {
             case 8, 14 ->
                 anyOf(view.bundles(), bundle -> !view.tags().containsValue(bundle.version()))
                         .map(bundle -> new Collect(bundle.version()));
-            case 9, 10, 11 ->
+            case 9, 10, 11, 22, 23, 24 ->
                 fleet.hasDevice() && validationWaits()
                         ? Optional.of(new Validate(random.nextInt(4) > 0))
                         : Optional.empty();
@@ -146,7 +155,12 @@ final class RandomSteps implements AutoCloseable {
                         .split(",")),
                 random.nextInt(4) == 0 ? Level.LOADED : Level.INSPECTED,
                 tag,
-                tag == null && random.nextInt(10) == 0);
+                tag == null && random.nextInt(10) == 0,
+                chooseChecks());
+    }
+
+    private Checks chooseChecks() {
+        return anyOf(List.of(Checks.values()), checks -> true).orElseThrow();
     }
 
     private boolean isNotServed(Submit submit) {
@@ -155,7 +169,7 @@ final class RandomSteps implements AutoCloseable {
                         submit.version(), submit.variant(), submit.chips().get(0), Level.INSPECTED));
     }
 
-    /** The same build, or with another source, or with other flags. */
+    /** The same build, or with another source, or with other flags; and with any checks. */
     private Submit again(Submit earlier) {
         int change = random.nextInt(3);
         List<String> otherFlags = earlier.flags().isEmpty() ? FLAGS : List.of();
@@ -167,7 +181,8 @@ final class RandomSteps implements AutoCloseable {
                 earlier.chips(),
                 earlier.accept(),
                 earlier.tag(),
-                earlier.noTag());
+                earlier.noTag(),
+                chooseChecks());
     }
 
     private void perform(Act act) throws SQLException {
@@ -188,11 +203,42 @@ final class RandomSteps implements AutoCloseable {
         } else if (act instanceof Collect collect) {
             model.collect(collect.version());
         } else if (act instanceof Validate validate) {
-            Evidence.Verdict verdict = validate.passes() ? Evidence.Verdict.PASSED : Evidence.Verdict.REJECTED;
-            worker.report(worker.claim(DEVICE.id()), ScriptedWorker.evidence(verdict, 1), null);
+            validate(validate.passes());
         } else {
             change((Fleet) act);
         }
+    }
+
+    /** A guess that passes proves too little to verify, so that there are bundles at each level. */
+    private void validate(boolean passes) {
+        Lease lease = worker.claim(DEVICE.id());
+        Job.Validate job = (Job.Validate) lease.job();
+        PlannedCheck planned = job.checks().get(0);
+        Checks checks = planned.reference() == PlannedCheck.Reference.GUESSED
+                ? Checks.NONE
+                : Arrays.stream(Checks.values())
+                        .filter(kind -> sources.stream()
+                                .anyMatch(source -> check(source, kind).equals(List.of(planned.check()))))
+                        .findFirst()
+                        .orElseThrow();
+        verdict = new Verdict(job.vmfb().sha256(), checks, passes && checks != Checks.MISTYPED);
+        worker.report(
+                lease,
+                ScriptedWorker.evidence(
+                        verdict.passed() ? Evidence.Verdict.PASSED : Evidence.Verdict.REJECTED,
+                        1,
+                        planned.reference(),
+                        checks == Checks.NONE ? Level.LOADED : Level.VERIFIED),
+                null);
+    }
+
+    private static List<Check> check(Requests source, Checks kind) {
+        return switch (kind) {
+            case RIGHT -> List.of(source.check(1, 0));
+            case MISTYPED -> List.of(source.check(1, -1_000_000));
+            case OTHER_INPUTS -> List.of(source.check(2, 0));
+            case NONE -> List.of();
+        };
     }
 
     private Build submit(Submit submit) {
@@ -206,7 +252,7 @@ final class RandomSteps implements AutoCloseable {
                 .set("accept", submit.accept())
                 .set("tag", submit.tag())
                 .set("noTag", submit.noTag())
-                .set("modules", List.of(source.module("add", mlir)));
+                .set("modules", List.of(source.module("add", mlir, check(source, submit.checks()))));
         return request.submit(submit.chips().toArray(String[]::new));
     }
 

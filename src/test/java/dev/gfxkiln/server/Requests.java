@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.gfxkiln.api.ApiClient;
 import dev.gfxkiln.api.Build;
 import dev.gfxkiln.api.BuildState;
+import dev.gfxkiln.api.Check;
 import dev.gfxkiln.api.Collected;
 import dev.gfxkiln.api.Resolution;
 import dev.gfxkiln.api.Role;
@@ -15,6 +16,7 @@ import dev.gfxkiln.api.Token;
 import dev.gfxkiln.blob.Blob;
 import dev.gfxkiln.testing.Iree;
 import dev.gfxkiln.testing.Service;
+import dev.gfxkiln.validation.Models;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.HashMap;
@@ -70,20 +72,22 @@ final class Requests {
             """.formatted(addend);
     }
 
+    Check check(int input, long offBy) {
+        return Models.check("main", 1, List.of("4xi32=" + input), "4xi32=" + (addend + input + offBy));
+    }
+
     Map<String, Object> module(String moduleName, String source) {
+        return module(moduleName, source, List.of(check(1, error)));
+    }
+
+    Map<String, Object> module(String moduleName, String source, List<Check> checks) {
         return Map.of(
-                "name", moduleName,
-                "source", upload(api, moduleName + ".mlir", source.getBytes(UTF_8)),
+                "name",
+                moduleName,
+                "source",
+                upload(api, moduleName + ".mlir", source.getBytes(UTF_8)),
                 "checks",
-                        List.of(Map.of(
-                                "function",
-                                "main",
-                                "inputs",
-                                List.of(Map.of("text", "4xi32=1")),
-                                "expect",
-                                List.of(Map.of("text", "4xi32=" + (addend + 1 + error))),
-                                "repeats",
-                                1)));
+                checks);
     }
 
     Build submit(String... chips) {

@@ -11,6 +11,7 @@ import dev.gfxkiln.api.Evidence;
 import dev.gfxkiln.api.JobResult;
 import dev.gfxkiln.api.Lease;
 import dev.gfxkiln.api.Level;
+import dev.gfxkiln.api.PlannedCheck;
 import dev.gfxkiln.api.Role;
 import dev.gfxkiln.api.WorkerOffer;
 import dev.gfxkiln.api.WorkerStatus;
@@ -85,6 +86,10 @@ final class ScriptedWorker implements AutoCloseable {
 
     /** It always claims to come from hardware, which the server must not take on trust. */
     static JobResult evidence(Evidence.Verdict verdict, double millis) {
+        return evidence(verdict, millis, PlannedCheck.Reference.GIVEN, Level.VERIFIED);
+    }
+
+    static JobResult evidence(Evidence.Verdict verdict, double millis, PlannedCheck.Reference reference, Level level) {
         boolean passed = verdict == Evidence.Verdict.PASSED;
         ObjectNode evidence = Json.MAPPER.valueToTree(Map.of(
                 "verdict",
@@ -99,7 +104,16 @@ final class ScriptedWorker implements AutoCloseable {
                 Iree.DEFAULT,
                 "checks",
                 List.of(Map.of(
-                        "function", "main", "reference", "given", "passed", passed, "runs", 1, "summary", "scripted")),
+                        "function",
+                        "main",
+                        "reference",
+                        reference,
+                        "passed",
+                        passed,
+                        "runs",
+                        1,
+                        "summary",
+                        "scripted")),
                 "timings",
                 List.of(Map.of("function", "main", "medianMillis", millis, "samples", 5)),
                 "started",
@@ -108,7 +122,7 @@ final class ScriptedWorker implements AutoCloseable {
                 passed ? "level" : "diagnosis",
                 Json.MAPPER.valueToTree(
                         passed
-                                ? Level.VERIFIED
+                                ? level
                                 : Diagnosis.of("scripted", Owner.COMPILER, "It was " + verdict.word() + ".", "")));
         return new JobResult.Validated(Json.MAPPER.convertValue(evidence, Evidence.class));
     }

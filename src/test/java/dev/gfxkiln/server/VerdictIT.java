@@ -79,6 +79,33 @@ class VerdictIT {
     }
 
     @Test
+    void aRealDeviceOverrulesASoftwareOneAndNeverTheOtherWayRound() {
+        Device software = gpu("soft", CHIP, Device.Kind.SOFTWARE);
+        Device secondSoftware = gpu("soft2", CHIP, Device.Kind.SOFTWARE);
+        try (ScriptedWorker worker = ScriptedWorker.with(software, secondSoftware)) {
+            Build build = model.set("version", "1").submit(CHIP);
+            worker.validate(build, "soft", REJECTED, 1);
+            assertThat(model.settled(build).state()).isEqualTo(BuildState.FAILED);
+            assertThatThrownBy(() -> model.resolve(CHIP, "version", "1", "accept", "inspected"))
+                    .hasMessageContaining("rejected");
+
+            worker.offer(software, secondSoftware, gpu("real", CHIP, HARDWARE));
+            worker.validate(build, "real", PASSED, 1);
+            model.until(build, now -> now.state() == BuildState.SUCCEEDED);
+            assertThat(model.resolve(CHIP).bundle().level()).isEqualTo(Level.VERIFIED);
+
+            Service.shared().cli().run("revalidate", model.name + ":1").exits(0);
+            worker.validate(build, "soft", REJECTED, 1);
+            Target target = model.until(
+                            build, now -> now.targets().get(0).evidence().size() == 3)
+                    .targets()
+                    .get(0);
+            assertThat(target.state()).isEqualTo(TargetState.PUBLISHED);
+            assertThat(model.resolve(CHIP).bundle().level()).isEqualTo(Level.VERIFIED);
+        }
+    }
+
+    @Test
     void aCrashGetsOneTryOnAnotherDeviceAndAFailedRetestQuarantines() {
         Device first = gpu("a", CHIP, HARDWARE);
         try (ScriptedWorker worker = ScriptedWorker.with(first)) {

@@ -30,6 +30,12 @@ class ComparisonTest {
         2xf32=0               | 2xf32=1e-9 -1e-9        | 1e-6 | MATCH
         2xf16=1               | 2xf16=1 0.9995          |     | MATCH
         2xf32=3               | 2xf32=1 2               |     | CONSTANT
+        4xbf16=100            | 4xbf16=96 98 102 105    |     | CONSTANT
+        4xbf16=100 101 100 101 | 4xbf16=96 98 102 105   |     | UNRELATED
+        4xbf16=97 98.5 103 106 | 4xbf16=96 98 102 105   |     | MATCH
+        4xf16=40 -50 60 0.1   | 4xf32=40 -50 60 0       |     | MATCH
+        4xf16=40 -50 60 1     | 4xf32=40 -50 60 0       |     | WRONG_VALUES
+        4xf32=-1e9 -1e9 -1e9 2 | 4xf32=-1e9 -1e9 -1e9 1 |     | WRONG_VALUES
         2xf32=0               | 2xf32=0                 |     | MATCH
         2xf32=1 inf           | 2xf32=1 inf             |     | NON_FINITE
         2xf32=1 2             | 2xf32=1 nan             | 1e9 | NON_FINITE
@@ -44,6 +50,45 @@ class ComparisonTest {
 
         assertThat(comparison.finding()).as(comparison.describe()).isEqualTo(finding);
         assertThat(Json.read(Json.write(comparison), Comparison.class)).isEqualTo(comparison);
+    }
+
+    @Test
+    void defaultsFollowTheModelsArithmeticAndAToleranceOfOnesOwnDoesNot() throws IOException {
+        String rounded = "3xf32=1.004 2 3";
+        String exact = "3xf32=1 2 3";
+
+        assertThat(compare(rounded, exact, Tolerance.DEFAULT.fittedTo(Arithmetic.F32, 1, 0))
+                        .matches())
+                .isFalse();
+        assertThat(compare(rounded, exact, Tolerance.DEFAULT.fittedTo(Arithmetic.F16, 1, 0))
+                        .matches())
+                .isTrue();
+        assertThat(compare(rounded, exact, new Tolerance(1e-3, 0.0, false).fittedTo(Arithmetic.F16, 1, 1))
+                        .matches())
+                .isFalse();
+        assertThat(compare("2xi32=1000 2", "2xi32=1001 2", Tolerance.DEFAULT.fittedTo(Arithmetic.BF16, 1, 0))
+                        .matches())
+                .isFalse();
+    }
+
+    @Test
+    void aLongSumMayBeTakenInAnyOrderButNotCutShort() throws IOException {
+        int terms = 1 << 21;
+        Random random = new Random(5);
+        float inOrder = 0;
+        double exact = 0;
+        for (int term = 0; term < terms; term++) {
+            float value = random.nextFloat();
+            inOrder += value * value;
+            exact += value * value;
+        }
+        Tolerance fitted = Tolerance.DEFAULT.fittedTo(Arithmetic.F32, terms, 0);
+
+        assertThat(compare("f32=" + inOrder, "f32=" + exact, Tolerance.DEFAULT).matches())
+                .isFalse();
+        assertThat(compare("f32=" + inOrder, "f32=" + exact, fitted).matches()).isTrue();
+        assertThat(compare("f32=" + exact * 0.99, "f32=" + exact, fitted).matches())
+                .isFalse();
     }
 
     @Test

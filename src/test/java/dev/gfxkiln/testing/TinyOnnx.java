@@ -28,6 +28,64 @@ public final class TinyOnnx {
         return model(opset, place, bias);
     }
 
+    /** {@code z = x ** ceil(|y|)} on four elements. IREE 3.14.0 gives NaN where x is negative. */
+    public static byte[] power(String function) {
+        return graph(
+                function,
+                List.of("x", "y"),
+                node("Abs", "size", "y"),
+                node("Ceil", "whole", "size"),
+                node("Pow", "z", "x", "whole"));
+    }
+
+    /** {@code z = x + y} on four elements, by way of a sum in f64 that f32 cannot hold. IREE 3.14.0 runs it in f32. */
+    public static byte[] f64Step(String function) {
+        ByteString big = ByteString.copyFrom(ByteBuffer.allocate(8)
+                .order(ByteOrder.LITTLE_ENDIAN)
+                .putDouble(1e7)
+                .array());
+        return graph(
+                function,
+                List.of("x", "y"),
+                cast("wideX", "x", 11),
+                cast("wideY", "y", 11),
+                node("Add", "up", "wideX", "big"),
+                node("Add", "more", "up", "wideY"),
+                node("Sub", "down", "more", "big"),
+                cast("z", "down", 1),
+                field(5, field(2, 11), field(8, "big"), field(9, big)));
+    }
+
+    private static byte[] graph(String function, List<String> inputs, ByteString... parts) {
+        ByteString type = field(2, field(1, field(1, 1), field(2, field(1, field(1, 4)))));
+        ByteString graph = field(
+                7,
+                join(parts),
+                field(2, function),
+                join(inputs.stream()
+                        .map(name -> field(11, field(1, name), type))
+                        .toArray(ByteString[]::new)),
+                field(12, field(1, "z"), type));
+        return join(field(1, 8), graph, field(8, field(2, 17))).toByteArray();
+    }
+
+    private static ByteString node(String operator, String output, String... inputs) {
+        return field(
+                1,
+                join(Arrays.stream(inputs).map(name -> field(1, name)).toArray(ByteString[]::new)),
+                field(2, output),
+                field(4, operator));
+    }
+
+    private static ByteString cast(String output, String input, int type) {
+        return field(
+                1,
+                field(1, input),
+                field(2, output),
+                field(4, "Cast"),
+                field(5, field(1, "to"), field(3, type), field(20, 2)));
+    }
+
     public static byte[] externalData(float weight) {
         return join(floats(9, 9, 9, 9), floats(weights(weight))).toByteArray();
     }

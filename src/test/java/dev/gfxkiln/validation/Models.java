@@ -13,6 +13,7 @@ import dev.gfxkiln.blob.Blob;
 import dev.gfxkiln.chip.Chip;
 import dev.gfxkiln.chip.ChipCatalog;
 import dev.gfxkiln.profile.TargetFlags;
+import dev.gfxkiln.tensor.Arithmetic;
 import dev.gfxkiln.testing.Iree;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -90,7 +91,8 @@ public final class Models {
                 Files.readString(Iree.file(compile.source())),
                 compile.toolchain().version(),
                 compile.flags().toArray(String[]::new));
-        return new Job.Validate(compile, Iree.blob(vmfb).named("model.vmfb"), weights, checks, matrix, List.of());
+        return new Job.Validate(
+                compile, Iree.blob(vmfb).named("model.vmfb"), weights, checks, List.of(), matrix, List.of());
     }
 
     /** The example of that name, with its own check. */
@@ -114,7 +116,7 @@ public final class Models {
 
     public static List<PlannedCheck> asWritten(Check... checks) {
         return Stream.of(checks)
-                .map(check -> PlannedCheck.asWritten(check, "the test gave no expect"))
+                .map(check -> PlannedCheck.asWritten(check, Arithmetic.F32, "the test gave no expect"))
                 .toList();
     }
 

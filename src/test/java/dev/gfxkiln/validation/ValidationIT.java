@@ -151,10 +151,9 @@ class ValidationIT {
     }
 
     private Cli.Result build(String mlir, String checks, String chips, String... more) throws IOException {
-        // A new function each time, or an earlier run's verdict would be reused.
+        // A new module each time, or an earlier run's verdict would be reused.
         String name = "validation-" + UUID.randomUUID();
-        Files.writeString(
-                folder.resolve("model.mlir"), mlir + "func.func @f" + name.replace('-', '_') + "() { return }\n");
+        Files.writeString(folder.resolve("model.mlir"), "module @" + name.replace('-', '_') + " {\n" + mlir + "}\n");
         Files.writeString(
                 folder.resolve("gfxkiln.yaml"),
                 "name: " + name + "\nmodules:\n  - name: model\n    source: model.mlir\n    " + checks + "\n");

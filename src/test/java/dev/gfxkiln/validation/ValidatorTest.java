@@ -18,9 +18,12 @@ import dev.gfxkiln.api.Job;
 import dev.gfxkiln.api.Level;
 import dev.gfxkiln.api.MatrixAxis;
 import dev.gfxkiln.api.PlannedCheck;
+import dev.gfxkiln.api.PlannedCheck.Reference;
+import dev.gfxkiln.api.ReferenceSource;
 import dev.gfxkiln.diagnosis.Owner;
 import dev.gfxkiln.document.Json;
 import dev.gfxkiln.iree.ToolchainPins;
+import dev.gfxkiln.tensor.Arithmetic;
 import dev.gfxkiln.testing.Iree;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -249,14 +252,93 @@ class ValidatorTest {
     }
 
     @Test
-    void aMissedGuessOnlyWarns() throws Exception {
+    void aMissedGuessRejectsAndGivesTheWaysOn() throws Exception {
         PlannedCheck guess =
-                new PlannedCheck(check("main", 1, QUARTERS, "4xf32=1 2 3 4"), PlannedCheck.Reference.GUESSED, null);
+                computed(check("main", 1, QUARTERS, "4xf32=1 2 3 4"), Reference.GUESSED, ReferenceSource.IREE_CPU);
+
         Evidence evidence =
                 validate(job(Models.compile(DIVIDE, "cpu", Iree.DEFAULT), Map.of(), List.of(guess), List.of()));
 
-        assertThat(evidence.level()).isEqualTo(Level.LOADED);
-        assertThat(evidence.notes()).singleElement().asString().startsWith("Warning: on seeded inputs");
+        assertRejected(evidence, "wrong-numbers", "on seeded inputs against IREE's own CPU build");
+        assertThat(evidence.diagnosis().advice())
+                .contains("a check with inputs of your own", "a tolerance of your own", "--lift");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+        0.25 0.5 0.75 2       | 0.25 0.5 0.75 1 |      | CHECK  | wrong-expect
+        0.25 0.5 0.75 1.00001 | 0.25 0.5 0.75 1.00001 | 1e-7 | CHECK  | wrong-expect
+        0.25 0.5 0.75 2       | 0.25 0.5 0.75 2 |      | BUNDLE | wrong-numbers
+        0.25 0.5 0.75 2       | 0.25 0.5 0.75 3 |      | BUNDLE | wrong-numbers
+        """)
+    void aSecondOpinionSaysWhoIsWrong(
+            String expect, String opinion, Double tolerance, CheckOutcome.Party atFault, String cause)
+            throws Exception {
+        Check written = check("main", 1, QUARTERS, "4xf32=" + expect);
+        Check own = new Check("main", written.inputs(), written.expect(), tolerance, tolerance, 1, false);
+        Check second = own.with(
+                own.inputs(), check("main", 1, QUARTERS, "4xf32=" + opinion).expect());
+        PlannedCheck planned = Models.asWritten(own)
+                .get(0)
+                .withSecondOpinion(computed(second, Reference.GENERATED, ReferenceSource.ONNXRUNTIME));
+
+        Evidence evidence =
+                validate(job(Models.compile(DIVIDE, "cpu", Iree.DEFAULT), Map.of(), List.of(planned), List.of()));
+
+        assertRejected(evidence, cause, "against the check's expect");
+        assertThat(evidence.checks().get(0).atFault()).isEqualTo(atFault);
+    }
+
+    @Test
+    void verifiedMeansThatEveryPublicFunctionWasCompared() throws Exception {
+        Job.Validate one =
+                job(DIVIDE + DIVIDE.replace("@main", "@other"), "cpu", Map.of(), check("main", 1, QUARTERS, RIGHT));
+
+        Evidence partly = validate(one);
+        assertThat(partly.level()).isEqualTo(Level.LOADED);
+        assertThat(partly.notes()).singleElement().asString().contains("a check for other", "skipFunctions");
+
+        Evidence skipping = validate(skipping(one, "other"));
+        assertThat(skipping.level()).isEqualTo(Level.VERIFIED);
+        assertThat(skipping.skippedFunctions()).containsExactly("other");
+
+        assertRejected(validate(skipping(one, "othre")), "bad-check", "Did you mean 'other'?");
+    }
+
+    @Test
+    void aCheckThatReturnsOnlyNanKeepsAModuleFromBeingVerified() throws Exception {
+        List<String> zeros = List.of("4xf32=0", "4xf32=0");
+        PlannedCheck right = Models.asWritten(check("main", 1, QUARTERS, RIGHT)).get(0);
+        PlannedCheck uncompared = Models.asWritten(check("main", 1, zeros)).get(0);
+        PlannedCheck agreed = computed(
+                check("main", 1, zeros, "4xf32=nan").allowingNonFinite(),
+                Reference.GENERATED,
+                ReferenceSource.ONNXRUNTIME);
+
+        for (PlannedCheck other : List.of(uncompared, agreed)) {
+            Evidence evidence = validate(
+                    job(Models.compile(DIVIDE, "cpu", Iree.DEFAULT), Map.of(), List.of(right, other), List.of()));
+
+            assertThat(evidence.level()).as("%s", evidence).isEqualTo(Level.LOADED);
+            assertThat(evidence.notes()).singleElement().asString().contains("NaN");
+        }
+    }
+
+    @Test
+    void aConstantReferenceCanBeMissedButVerifiesNothing() throws Exception {
+        Job.Compile compile = Models.compile(DIVIDE, "cpu", Iree.DEFAULT);
+        PlannedCheck same = computed(
+                check("main", 1, List.of("4xf32=3", "4xf32=2"), "4xf32=1.5"),
+                Reference.GENERATED,
+                ReferenceSource.IREE_CPU);
+        PlannedCheck other =
+                computed(check("main", 1, QUARTERS, "4xf32=1.5"), Reference.GENERATED, ReferenceSource.IREE_CPU);
+
+        Evidence matched = validate(job(compile, Map.of(), List.of(same), List.of()));
+
+        assertThat(matched.level()).isEqualTo(Level.LOADED);
+        assertThat(matched.notes()).singleElement().asString().contains("its reference is constant");
+        assertRejected(validate(job(compile, Map.of(), List.of(other), List.of())), "wrong-numbers", "4 of 4 elements");
     }
 
     @ParameterizedTest
@@ -304,6 +386,15 @@ class ValidatorTest {
 
     private Evidence validate(Job.Validate job) throws IOException, InterruptedException {
         return Models.validate(job, Models.settings(), Host.cpu(), folder);
+    }
+
+    private static PlannedCheck computed(Check check, Reference reference, ReferenceSource source) {
+        return new PlannedCheck(check, reference, source, null, Arithmetic.F32, List.of(), null);
+    }
+
+    private static Job.Validate skipping(Job.Validate job, String function) {
+        return new Job.Validate(
+                job.compile(), job.vmfb(), job.weights(), job.checks(), List.of(function), List.of(), List.of());
     }
 
     private static RunSettings behind(String script) {

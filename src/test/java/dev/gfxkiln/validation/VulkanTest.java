@@ -3,12 +3,14 @@ package dev.gfxkiln.validation;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.gfxkiln.api.CheckPlan;
 import dev.gfxkiln.api.Device;
 import dev.gfxkiln.api.Evidence;
 import dev.gfxkiln.api.Job;
 import dev.gfxkiln.api.Level;
 import dev.gfxkiln.api.PlannedCheck;
 import dev.gfxkiln.chip.ChipCatalog;
+import dev.gfxkiln.tensor.Arithmetic;
 import dev.gfxkiln.testing.Iree;
 import dev.gfxkiln.testing.Prerequisites;
 import java.nio.file.Path;
@@ -67,7 +69,9 @@ class VulkanTest {
         List<String> inputs = List.of(
                 "6x10xf16=" + IntStream.range(0, 60).mapToObj(String::valueOf).collect(joining(" ")), "10x10xf16=0.5");
         Job.Reference reference = new Job.Reference(
-                Models.compile(mlir, "cpu", "3.14.0"), Map.of(), List.of(Models.check("main", 2, inputs)));
+                Models.compile(mlir, "cpu", "3.14.0"),
+                Map.of(),
+                new CheckPlan(List.of(Models.check("main", 2, inputs)), List.of(), Arithmetic.F32));
         List<PlannedCheck> checks = new References(Iree.cache(), Models.settings())
                 .run(reference, Iree.context(folder))
                 .checks();

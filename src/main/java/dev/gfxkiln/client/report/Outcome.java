@@ -3,9 +3,11 @@ package dev.gfxkiln.client.report;
 import dev.gfxkiln.api.Build;
 import dev.gfxkiln.api.BuildState;
 import dev.gfxkiln.api.Level;
+import dev.gfxkiln.api.ReferenceSource;
 import dev.gfxkiln.api.Target;
 import dev.gfxkiln.api.TargetState;
 import dev.gfxkiln.diagnosis.Diagnosis;
+import dev.gfxkiln.failure.Failure;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -28,6 +30,11 @@ public enum Outcome {
 
     /** A failure outranks a target that is below the level, even while others still run. */
     public static int exitCode(Build build) {
+        if (build.targets().stream()
+                .map(Target::diagnosis)
+                .anyMatch(why -> why != null && why.cause().equals(Target.WRONG_WEIGHTS))) {
+            return Failure.Kind.BAD_INPUT.exitCode();
+        }
         if (build.state() == BuildState.FAILED
                 || build.targets().stream().anyMatch(target -> target.state().lost())) {
             return 1;
@@ -57,10 +64,20 @@ public enum Outcome {
                     + diagnosis.owner().word() + "]");
             diagnosis.excerpt().forEach(line -> lines.add("| " + line));
             lines.add(diagnosis.advice());
-        } else if (target.waitingFor() != null) {
+        }
+        if (target.waitingFor() != null) {
             lines.add("waits for " + target.waitingFor());
-        } else if (target.level() != Level.VERIFIED && !target.evidence().isEmpty()) {
+        } else if (diagnosis == null
+                && target.level() != Level.VERIFIED
+                && !target.evidence().isEmpty()) {
             lines.addAll(target.evidence().get(target.evidence().size() - 1).notes());
+        } else if (diagnosis == null && target.reference() != null) {
+            List<String> skipped =
+                    target.evidence().get(target.evidence().size() - 1).skippedFunctions();
+            if (target.reference() != ReferenceSource.EXPECT || !skipped.isEmpty()) {
+                lines.add("verified against " + target.reference().label()
+                        + (skipped.isEmpty() ? "" : ", leaving out " + String.join(", ", skipped)));
+            }
         }
         return lines;
     }

@@ -14,6 +14,7 @@ import dev.gfxkiln.blob.Blob;
 import dev.gfxkiln.client.Connection;
 import dev.gfxkiln.failure.Failure;
 import dev.gfxkiln.validation.CheckRules;
+import dev.gfxkiln.weights.WeightFormat;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -118,6 +119,7 @@ public final class Modules {
                 module.flags(),
                 overrides,
                 each(field + ".checks", module.checks(), this::check),
+                module.skipFunctions(),
                 module.matrix());
     }
 
@@ -180,6 +182,7 @@ public final class Modules {
                 module.flags(),
                 module.overrides(),
                 module.checks(),
+                module.skipFunctions(),
                 module.matrix());
     }
 

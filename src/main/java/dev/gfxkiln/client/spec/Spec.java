@@ -26,6 +26,7 @@ public record Spec(
             List<String> flags,
             List<OverrideEntry> overrides,
             List<CheckEntry> checks,
+            List<String> skipFunctions,
             List<MatrixAxis> matrix) {}
 
     public record OnnxEntry(@Nullable Integer opset, Map<String, Long> dimensions) {}

@@ -89,6 +89,7 @@ public record SpecFile(Spec spec, String name, Path folder, boolean implied) {
                 List.of(),
                 List.of(),
                 List.of(),
+                List.of(),
                 List.of());
         return new SpecFile(
                 new Spec(plain(name), null, null, List.of(), List.of(), null, List.of(), List.of(), List.of(module)),

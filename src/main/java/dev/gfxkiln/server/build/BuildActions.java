@@ -6,6 +6,7 @@ import dev.gfxkiln.api.BuildState;
 import dev.gfxkiln.api.Bundle;
 import dev.gfxkiln.api.Level;
 import dev.gfxkiln.api.TargetState;
+import dev.gfxkiln.diagnosis.Diagnosis;
 import dev.gfxkiln.failure.Failure;
 import dev.gfxkiln.server.artifact.BundleEntity;
 import dev.gfxkiln.server.artifact.Models;
@@ -13,6 +14,8 @@ import dev.gfxkiln.server.auth.Audit;
 import dev.gfxkiln.server.database.Sql;
 import dev.gfxkiln.server.queue.Tasks;
 import dev.gfxkiln.server.queue.Wakeups;
+import dev.gfxkiln.server.verdict.Artifact;
+import dev.gfxkiln.server.verdict.FindingStore;
 import jakarta.inject.Singleton;
 import java.util.List;
 import java.util.function.Consumer;
@@ -29,6 +32,7 @@ public class BuildActions {
     private final Wakeups wakeups;
     private final Reconciler reconciler;
     private final Audit audit;
+    private final FindingStore findings;
 
     BuildActions(
             Sql sql,
@@ -39,7 +43,8 @@ public class BuildActions {
             Cancellation cancellation,
             Wakeups wakeups,
             Reconciler reconciler,
-            Audit audit) {
+            Audit audit,
+            FindingStore findings) {
         this.sql = sql;
         this.models = models;
         this.tasks = tasks;
@@ -49,6 +54,7 @@ public class BuildActions {
         this.wakeups = wakeups;
         this.reconciler = reconciler;
         this.audit = audit;
+        this.findings = findings;
     }
 
     public void cancel(String buildId, String actor) {
@@ -83,19 +89,27 @@ public class BuildActions {
         });
     }
 
-    /** Lifts a revocation or a rejection. What had failed validation must pass it again before it is published. */
+    /** Lifts a revocation or a rejection. The misses of its bytes no longer count against other builds, and a guess that missed is dropped. A check of the spec's own must still pass. */
     public Bundle lift(long bundleId, String actor) {
         return onBundle(bundleId, actor, "bundle.lift", bundle -> {
             if (bundle.state != TargetState.REVOKED && bundle.state != TargetState.REJECTED) {
                 throw Failure.conflict(bundle.label() + " is " + bundle.state.word() + ": there is nothing to lift.");
             }
             for (TargetEntity target : targets(bundle)) {
-                if (target.state == TargetState.REVOKED || target.state == TargetState.REJECTED) {
+                if (target.state == TargetState.REVOKED || target.standing() == TargetState.REJECTED) {
+                    BuildEntity build = BuildEntity.require(target.buildId);
+                    // Undoing an operator's revocation must not also waive a miss that they may not know of.
+                    Diagnosis why = target.parsedDiagnosis();
+                    if (why != null && !why.cause().equals(BuildProgress.REVOKED_WITH_BUNDLE)) {
+                        Artifact artifact = target.artifactIn(build.parsedRequest());
+                        findings.lift(artifact, actor);
+                        wakeups.vmfb(artifact.vmfbSha256());
+                    }
                     if (target.validateTask != null
-                            && tasks.get(target.validateTask.longValue()).diagnosis() != null) {
+                            && tasks.get(target.validateTask.longValue()).rejects()) {
                         tasks.validateAgain(target.validateTask, true);
                     }
-                    restart(BuildEntity.require(target.buildId), target);
+                    restart(build, target);
                 }
             }
             publisher.change(bundle, TargetState.QUEUED, null, null);

@@ -1,7 +1,5 @@
 package dev.gfxkiln.server.build;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.gfxkiln.api.BuildState;
 import dev.gfxkiln.api.TargetState;
 import dev.gfxkiln.diagnosis.Diagnosis;
@@ -25,6 +23,9 @@ import org.jspecify.annotations.Nullable;
 /** Derives a build's state from its targets', and moves its tag when they have earned it. */
 @Singleton
 class BuildProgress {
+    /** The cause of a target that is revoked only because its bundle is. */
+    static final String REVOKED_WITH_BUNDLE = "revoked";
+
     private final Tasks tasks;
     private final BuildTags tags;
     private final Transitions transitions;
@@ -65,7 +66,7 @@ class BuildProgress {
 
     void revoke(BuildEntity build, TargetEntity target, BundleEntity bundle) {
         target.diagnosis = Json.write(Diagnosis.of(
-                "revoked",
+                REVOKED_WITH_BUNDLE,
                 Owner.UNKNOWN,
                 bundle.label() + " is revoked: " + bundle.reason,
                 "Build another version, or have an admin run `gfxkiln revoke --lift`."));
@@ -75,7 +76,9 @@ class BuildProgress {
     /** By id, the tasks that unfinished targets wait on. The map takes a null key. */
     static Map<Long, Task> currentTasks(Tasks tasks, List<TargetEntity> targets) {
         return new HashMap<>(tasks.get(targets.stream()
-                .filter(target -> target.state == TargetState.QUEUED || target.state == TargetState.HELD)
+                .filter(target -> target.state == TargetState.QUEUED
+                        || target.state == TargetState.HELD
+                        || target.state == TargetState.REJECTED)
                 .flatMap(target -> Stream.ofNullable(target.taskId))
                 .toList()));
     }
@@ -84,21 +87,21 @@ class BuildProgress {
         if (target.stopped) {
             return new Capacity.Outlook(Capacity.Prospect.NONE, "`gfxkiln retry`, since its build was cancelled");
         }
-        Capacity.Outlook outlook =
-                capacity.forValidation(target.deviceQueue, target.validateTask == null ? null : current);
-        boolean makingReference = current != null && current.kind() == TaskKind.REFERENCE;
-        return makingReference && outlook.prospect() != Capacity.Prospect.NONE
-                ? new Capacity.Outlook(
-                        outlook.prospect(),
-                        "its CPU reference, which waits for " + capacity.whyQueued(requireNonNull(current)))
-                : outlook;
+        return current != null && current.kind() == TaskKind.REFERENCE
+                ? capacity.forReference(current)
+                : capacity.forValidation(target.deviceQueue, target.validateTask == null ? null : current);
     }
 
     private static Capacity.Prospect prospect(Capacity capacity, TargetEntity target, @Nullable Task current) {
         return switch (target.state) {
             case QUEUED, COMPILING, VALIDATING -> Capacity.Prospect.ONLINE;
             case HELD -> heldOutlook(capacity, target, current).prospect();
-            case PUBLISHED, FAILED, REJECTED, REVOKED, CANCELLED -> Capacity.Prospect.NONE;
+            // A verdict that is on its way may overrule the one that rejected it.
+            case REJECTED ->
+                current != null && current.state().pending()
+                        ? heldOutlook(capacity, target, current).prospect()
+                        : Capacity.Prospect.NONE;
+            case PUBLISHED, FAILED, REVOKED, CANCELLED -> Capacity.Prospect.NONE;
         };
     }
 }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.gfxkiln.api.Build;
 import dev.gfxkiln.api.CompilePlan;
+import dev.gfxkiln.api.Evidence;
 import dev.gfxkiln.api.JobResult;
 import dev.gfxkiln.api.Page;
 import dev.gfxkiln.api.SpeedChange;
@@ -113,6 +114,7 @@ public class Builds {
         List<String> warnings = new ArrayList<>(plan.warnings());
         target.importResult().ifPresent(result -> warnings.addAll(result.warnings()));
         compiled.ifPresent(result -> warnings.addAll(result.warnings()));
+        List<Evidence> evidence = target.validateTask == null ? List.of() : tasks.evidence(target.validateTask);
         return new Target(
                 target.id,
                 target.module,
@@ -122,6 +124,11 @@ public class Builds {
                 plan.flags().stream().map(Flag::origin).toList(),
                 target.state,
                 target.level,
+                evidence.stream()
+                        .filter(tried -> tried.device().kind().decides())
+                        .reduce((earlier, later) -> later)
+                        .flatMap(Evidence::weakestReference)
+                        .orElse(null),
                 target.cached,
                 compiled.map(result -> result.vmfb().sha256()).orElse(null),
                 compiled.map(result -> result.vmfb().size()).orElse(null),
@@ -130,7 +137,7 @@ public class Builds {
                 target.cacheMiss,
                 plan.notes(),
                 warnings,
-                target.validateTask == null ? List.of() : tasks.evidence(target.validateTask),
+                evidence,
                 Json.readList(requireNonNullElse(target.speed, "[]"), SpeedChange.class),
                 target.compileMillis,
                 target.bundleId,

@@ -53,6 +53,7 @@ final class BundleLayout {
                     module.flags(),
                     module.overrides(),
                     module.checks(),
+                    module.skipFunctions(),
                     module.matrix()));
         }
         return modules;

@@ -29,10 +29,14 @@ class Cancellation {
                 .map(target -> target.bundleId)
                 .collect(Collectors.toSet());
         List<TargetEntity> unfinished = targets.stream()
-                .filter(target -> !target.state.lost() && target.state != TargetState.PUBLISHED)
+                .filter(target -> (!target.state.lost() && target.state != TargetState.PUBLISHED)
+                        || target.state == TargetState.REJECTED)
                 .toList();
         for (TargetEntity target : unfinished) {
-            if (incomplete.contains(target.bundleId)) {
+            if (target.state == TargetState.REJECTED) {
+                // It may wait for a real GPU to overrule a software device.
+                target.stopped = true;
+            } else if (incomplete.contains(target.bundleId)) {
                 transitions.move(build, target, TargetState.CANCELLED);
             } else {
                 target.stopped = true;

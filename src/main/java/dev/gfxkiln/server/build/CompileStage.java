@@ -1,18 +1,19 @@
 package dev.gfxkiln.server.build;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import dev.gfxkiln.api.CompilePlan;
 import dev.gfxkiln.api.Job;
 import dev.gfxkiln.api.JobResult;
 import dev.gfxkiln.api.Level;
-import dev.gfxkiln.api.OnnxOptions;
+import dev.gfxkiln.api.ModuleRequest;
+import dev.gfxkiln.api.Target;
 import dev.gfxkiln.api.TargetState;
 import dev.gfxkiln.blob.Blob;
 import dev.gfxkiln.diagnosis.Diagnosis;
 import dev.gfxkiln.diagnosis.Owner;
 import dev.gfxkiln.document.Json;
+import dev.gfxkiln.failure.Failure;
 import dev.gfxkiln.server.queue.Task;
 import dev.gfxkiln.server.queue.TaskKeys;
 import dev.gfxkiln.server.queue.TaskState;
@@ -33,8 +34,10 @@ class CompileStage {
     private final Transitions transitions;
     private final Blobs blobs;
     private final CacheMisses cacheMisses;
+    private final ModelSources sources;
 
-    CompileStage(Tasks tasks, Transitions transitions, Blobs blobs, CacheMisses cacheMisses) {
+    CompileStage(Tasks tasks, Transitions transitions, Blobs blobs, CacheMisses cacheMisses, ModelSources sources) {
+        this.sources = sources;
         this.tasks = tasks;
         this.transitions = transitions;
         this.blobs = blobs;
@@ -83,9 +86,8 @@ class CompileStage {
     }
 
     private boolean imported(Pass pass, TargetEntity target, CompilePlan plan) {
-        OnnxOptions options =
-                requireNonNullElse(target.moduleIn(pass.request()).onnx(), new OnnxOptions(List.of(), null, Map.of()));
-        Job.Import job = new Job.Import(plan.toolchain(), plan.source(), options);
+        ModuleRequest module = target.moduleIn(pass.request());
+        Job.Import job = new Job.Import(plan.toolchain(), plan.source(), module.onnxOptions());
         Task task = pass.current(tasks, target.importTask)
                 .orElseGet(
                         () -> pass.ensure(tasks, target, TaskKeys.of(job), job).task());
@@ -95,8 +97,33 @@ class CompileStage {
             fail(pass, target, requireNonNull(task.diagnosis()), task);
         } else if (task.state() == TaskState.DONE) {
             target.imported = keep(pass, task.resultAs(JobResult.Imported.class));
+            if (!module.weights().isEmpty()) {
+                checkOwnWeights(pass, target, module, task);
+            }
         }
         return target.imported != null;
+    }
+
+    /** The parameters of an ONNX model are known only once it is imported. */
+    private void checkOwnWeights(Pass pass, TargetEntity target, ModuleRequest module, Task task) {
+        try {
+            sources.check(module, target.compileJob().source(), target.weightsIn(pass.request()));
+        } catch (Failure e) {
+            if (e.kind() != Failure.Kind.BAD_INPUT) {
+                throw e;
+            }
+            target.imported = null;
+            transitions.move(pass.build(), target, TargetState.COMPILING);
+            fail(
+                    pass,
+                    target,
+                    Diagnosis.of(
+                            Target.WRONG_WEIGHTS,
+                            Owner.REQUEST,
+                            e.message(),
+                            "Without weights: in the spec, those of the ONNX file are used."),
+                    task);
+        }
     }
 
     private void finish(Pass pass, TargetEntity target, CompilePlan plan, Task task) {

@@ -2,7 +2,6 @@ package dev.gfxkiln.server.build;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import dev.gfxkiln.api.BundleProof;
@@ -12,7 +11,6 @@ import dev.gfxkiln.api.Job;
 import dev.gfxkiln.api.JobResult;
 import dev.gfxkiln.api.Level;
 import dev.gfxkiln.api.Manifest;
-import dev.gfxkiln.api.PlannedCheck;
 import dev.gfxkiln.api.TargetState;
 import dev.gfxkiln.blob.Blob;
 import dev.gfxkiln.blob.Sha256;
@@ -86,8 +84,8 @@ class Publisher {
 
     void settle(Pass pass, BundleEntity bundle, List<TargetEntity> targets) {
         TargetEntity weakest =
-                Collections.min(targets, Comparator.comparing(target -> WEAKEST_FIRST.indexOf(target.state)));
-        TargetState state = weakest.state;
+                Collections.min(targets, Comparator.comparing(target -> WEAKEST_FIRST.indexOf(target.standing())));
+        TargetState state = weakest.standing();
         Level level = state.servable()
                 ? Collections.min(targets.stream()
                         .map(target -> requireNonNull(target.level))
@@ -111,7 +109,7 @@ class Publisher {
             if (bundle.manifest == null) {
                 storeManifest(pass, bundle, targets, manifest, json);
             }
-            storeProof(bundle, targets, manifest, state, level);
+            storeProof(pass, bundle, targets, manifest, state, level);
         }
         bundle.buildId = pass.build().id;
         Diagnosis diagnosis = state.lost() ? weakest.parsedDiagnosis() : null;
@@ -198,8 +196,14 @@ class Publisher {
     }
 
     private void storeProof(
-            BundleEntity bundle, List<TargetEntity> targets, Manifest manifest, TargetState state, Level level) {
-        List<BundleProof.Entry> modules = targets.stream().map(this::proof).toList();
+            Pass pass,
+            BundleEntity bundle,
+            List<TargetEntity> targets,
+            Manifest manifest,
+            TargetState state,
+            Level level) {
+        List<BundleProof.Entry> modules =
+                targets.stream().map(target -> proof(pass, target)).toList();
         String proof = Statements.validation(
                 manifest, requireNonNull(bundle.manifestSha256), new BundleProof(state, level, modules));
         if (!proof.equals(bundle.proof)) {
@@ -220,11 +224,12 @@ class Publisher {
         return "bundle:" + bundleId;
     }
 
-    private BundleProof.Entry proof(TargetEntity target) {
+    private BundleProof.Entry proof(Pass pass, TargetEntity target) {
         return new BundleProof.Entry(
                 target.module,
                 requireNonNull(target.level),
-                Json.readList(requireNonNullElse(target.checks, "[]"), PlannedCheck.class),
+                target.parsedChecks(),
+                target.moduleIn(pass.request()).skipFunctions(),
                 target.validateTask == null ? List.of() : tasks.evidence(target.validateTask));
     }
 

@@ -44,6 +44,7 @@ public final class ReaderView {
                 target.origins(),
                 target.state(),
                 target.level(),
+                target.reference(),
                 target.cached(),
                 target.sha256(),
                 target.size(),

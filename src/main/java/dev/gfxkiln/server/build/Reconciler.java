@@ -118,12 +118,12 @@ public class Reconciler {
         if (target.state == TargetState.QUEUED || target.state == TargetState.COMPILING) {
             compileStage.advance(pass, target);
         }
-        if (target.state.servable()) {
+        if (target.state.servable() || target.state == TargetState.REJECTED) {
             BundleEntity bundle = BundleEntity.require(target.bundleId);
-            if (bundle.state == TargetState.REVOKED) {
+            if (bundle.state != TargetState.REVOKED && !bundle.replaced) {
+                validationStage.advance(pass, target, bundle);
+            } else if (bundle.state == TargetState.REVOKED && target.state.servable()) {
                 progress.revoke(pass.build(), target, bundle);
-            } else {
-                validationStage.advance(pass, target);
             }
         }
     }

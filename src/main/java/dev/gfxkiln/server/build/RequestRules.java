@@ -91,6 +91,7 @@ final class RequestRules {
         });
         within(module.checks().size(), MAX_MODULE_CHECKS, "checks of the module " + module.name());
         module.checks().forEach(CheckRules::check);
+        CheckRules.checkSkipped(module.skipFunctions(), module.checks());
     }
 
     private static void requireFormat(ModuleRequest module, String field, Blob file, List<String> formats) {

@@ -11,6 +11,7 @@ import dev.gfxkiln.api.Level;
 import dev.gfxkiln.api.ModuleRequest;
 import dev.gfxkiln.api.Names;
 import dev.gfxkiln.api.TargetState;
+import dev.gfxkiln.blob.Blob;
 import dev.gfxkiln.blob.Sha256;
 import dev.gfxkiln.chip.ChipCatalog;
 import dev.gfxkiln.document.Json;
@@ -24,9 +25,11 @@ import dev.gfxkiln.server.queue.TaskKeys;
 import dev.gfxkiln.server.queue.TaskSpec;
 import dev.gfxkiln.server.queue.Wakeups;
 import dev.gfxkiln.server.storage.Blobs;
+import dev.gfxkiln.tensor.Arithmetic;
 import jakarta.inject.Singleton;
 import java.security.SecureRandom;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -43,6 +46,7 @@ public class Submissions {
 
     private final Sql sql;
     private final Planner planner;
+    private final ModelSources sources;
     private final Blobs blobs;
     private final Models models;
     private final ServedBundles served;
@@ -52,6 +56,7 @@ public class Submissions {
     Submissions(
             Sql sql,
             Planner planner,
+            ModelSources sources,
             Blobs blobs,
             Models models,
             ServedBundles served,
@@ -59,6 +64,7 @@ public class Submissions {
             Wakeups wakeups) {
         this.sql = sql;
         this.planner = planner;
+        this.sources = sources;
         this.blobs = blobs;
         this.models = models;
         this.served = served;
@@ -92,9 +98,10 @@ public class Submissions {
         Blobs.within(request).forEach(blobs::require);
         planner.check(request);
         List<Slot> slots = plan(request);
+        Map<Blob, Arithmetic> arithmetic = checkSources(request, slots);
         return sql.transaction(() -> {
             models.lock(request.name());
-            return earlier(request, submitter).orElseGet(() -> record(request, slots, submitter));
+            return earlier(request, submitter).orElseGet(() -> record(request, slots, arithmetic, submitter));
         });
     }
 
@@ -137,7 +144,22 @@ public class Submissions {
         return List.copyOf(slots.values());
     }
 
-    private String record(BuildRequest request, List<Slot> slots, String submitter) {
+    /** The arithmetic of each MLIR source. An ONNX model is read once it is imported. */
+    private Map<Blob, Arithmetic> checkSources(BuildRequest request, List<Slot> slots) {
+        Map<Blob, Arithmetic> arithmetic = new HashMap<>();
+        for (int i = 0; i < request.modules().size(); i++) {
+            int index = i;
+            ModuleRequest module = request.modules().get(i);
+            slots.stream()
+                    .map(slot -> slot.plans().get(index).source())
+                    .distinct()
+                    .filter(source -> !source.extension().equals("onnx"))
+                    .forEach(source -> arithmetic.put(source, sources.check(module, source, module.weights())));
+        }
+        return arithmetic;
+    }
+
+    private String record(BuildRequest request, List<Slot> slots, Map<Blob, Arithmetic> arithmetic, String submitter) {
         BuildEntity build = new BuildEntity();
         build.id = HexFormat.of().toHexDigits(RANDOM.nextLong()).substring(4);
         build.name = request.name();
@@ -171,6 +193,7 @@ public class Submissions {
                 target.deviceQueue = TaskSpec.deviceQueue(plan.chip());
                 target.toolchain = slot.toolchain();
                 target.plan = Json.write(plan);
+                target.arithmetic = arithmetic.get(plan.source());
                 target.state = TargetState.QUEUED;
                 target.since = build.created;
                 target.forced = request.force();

@@ -1,20 +1,27 @@
 package dev.gfxkiln.server.build;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.gfxkiln.api.BuildRequest;
 import dev.gfxkiln.api.CompilePlan;
 import dev.gfxkiln.api.Job;
 import dev.gfxkiln.api.JobResult;
 import dev.gfxkiln.api.Level;
 import dev.gfxkiln.api.ModuleRequest;
+import dev.gfxkiln.api.PlannedCheck;
 import dev.gfxkiln.api.TargetState;
 import dev.gfxkiln.blob.Blob;
 import dev.gfxkiln.diagnosis.Diagnosis;
 import dev.gfxkiln.document.Json;
 import dev.gfxkiln.failure.Failure;
+import dev.gfxkiln.server.verdict.Artifact;
+import dev.gfxkiln.tensor.Arithmetic;
 import io.quarkus.hibernate.orm.panache.PanacheEntityBase;
+import jakarta.persistence.Basic;
 import jakarta.persistence.Entity;
 import jakarta.persistence.EnumType;
 import jakarta.persistence.Enumerated;
+import jakarta.persistence.FetchType;
 import jakarta.persistence.GeneratedValue;
 import jakarta.persistence.GenerationType;
 import jakarta.persistence.Id;
@@ -74,7 +81,14 @@ public class TargetEntity extends PanacheEntityBase {
 
     public @Nullable String compiled;
     public @Nullable Long compileMillis;
+
+    @Enumerated(EnumType.STRING)
+    public @Nullable Arithmetic arithmetic;
+
+    /** Large, and not needed for a look at a build. */
+    @Basic(fetch = FetchType.LAZY)
     public @Nullable String checks;
+
     public @Nullable String speed;
     public @Nullable String diagnosis;
 
@@ -97,6 +111,19 @@ public class TargetEntity extends PanacheEntityBase {
 
     public @Nullable Diagnosis parsedDiagnosis() {
         return diagnosis == null ? null : Json.read(diagnosis, Diagnosis.class);
+    }
+
+    List<PlannedCheck> parsedChecks() {
+        return Json.readList(requireNonNullElse(checks, "[]"), PlannedCheck.class);
+    }
+
+    /** Its state as its bundle sees it: one that waits to answer another build's miss has no level, and is not served. */
+    TargetState standing() {
+        return state.servable() && level == null ? TargetState.REJECTED : state;
+    }
+
+    Artifact artifactIn(BuildRequest request) {
+        return Artifact.of(compileResult().orElseThrow().vmfb(), weightsIn(request));
     }
 
     /** Its compile. The source is the imported MLIR once there is any. */

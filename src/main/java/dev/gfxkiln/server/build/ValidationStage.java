@@ -1,162 +1,198 @@
 package dev.gfxkiln.server.build;
 
-import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
+import dev.gfxkiln.api.CheckPlan;
+import dev.gfxkiln.api.Device;
 import dev.gfxkiln.api.Evidence;
 import dev.gfxkiln.api.Job;
 import dev.gfxkiln.api.JobResult;
+import dev.gfxkiln.api.Level;
 import dev.gfxkiln.api.ModuleRequest;
 import dev.gfxkiln.api.PlannedCheck;
 import dev.gfxkiln.api.SpeedChange;
 import dev.gfxkiln.api.TargetState;
-import dev.gfxkiln.blob.Blob;
-import dev.gfxkiln.chip.Backend;
-import dev.gfxkiln.chip.Chip;
-import dev.gfxkiln.chip.ChipCatalog;
 import dev.gfxkiln.diagnosis.Diagnosis;
 import dev.gfxkiln.document.Json;
-import dev.gfxkiln.profile.TargetFlags;
+import dev.gfxkiln.server.artifact.BundleEntity;
 import dev.gfxkiln.server.queue.Task;
 import dev.gfxkiln.server.queue.TaskKeys;
 import dev.gfxkiln.server.queue.TaskState;
 import dev.gfxkiln.server.queue.Tasks;
 import dev.gfxkiln.server.storage.Blobs;
-import dev.gfxkiln.validation.References;
+import dev.gfxkiln.server.verdict.Artifact;
+import dev.gfxkiln.server.verdict.CheckHistory;
+import dev.gfxkiln.server.verdict.Finding;
+import dev.gfxkiln.server.verdict.FindingStore;
 import jakarta.inject.Singleton;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
-/** Takes a compiled target on: a reference where its checks need one, then validation, and the verdict. */
+/**
+ * Takes a compiled target to its verdict. That follows from its own validation, and from what any other has shown of
+ * the same vmfb and weights. Either can change, so a rejected target is judged again whenever it is woken.
+ */
 @Singleton
 class ValidationStage {
     private final Tasks tasks;
     private final Transitions transitions;
     private final Blobs blobs;
     private final Speeds speeds;
+    private final ReferenceStage references;
+    private final FindingStore findings;
 
-    ValidationStage(Tasks tasks, Transitions transitions, Blobs blobs, Speeds speeds) {
+    ValidationStage(
+            Tasks tasks,
+            Transitions transitions,
+            Blobs blobs,
+            Speeds speeds,
+            ReferenceStage references,
+            FindingStore findings) {
         this.tasks = tasks;
         this.transitions = transitions;
         this.blobs = blobs;
         this.speeds = speeds;
+        this.references = references;
+        this.findings = findings;
     }
 
-    void advance(Pass pass, TargetEntity target) {
-        Optional<Task> current = pass.current(tasks, target.validateTask);
-        if (target.stopped && current.map(Task::result).isEmpty()) {
+    void advance(Pass pass, TargetEntity target, BundleEntity bundle) {
+        Artifact artifact = target.artifactIn(pass.request());
+        Optional<Task> task = validation(pass, target, findings.of(artifact));
+        Evidence evidence = task.map(Task::evidence).orElse(null);
+        if (evidence != null) {
+            target.stopped = false;
+        }
+        boolean published = target.state == TargetState.PUBLISHED;
+        Diagnosis objection = evidence == null ? null : evidence.diagnosis();
+        if (evidence != null && objection != null) {
+            if (target.state == TargetState.HELD) {
+                transitions.move(pass.build(), target, TargetState.VALIDATING);
+            }
+            boolean forGood = published && evidence.device().kind() != Device.Kind.SOFTWARE;
+            lose(pass, target, forGood, objection, evidence.worker());
             return;
         }
-        target.stopped = false;
-        current.or(() -> request(pass, target)).ifPresent(task -> follow(pass, target, task));
+
+        Level level = evidence != null ? evidence.level() : published ? target.level : Level.INSPECTED;
+        boolean servedAsVerified = bundle.level == Level.VERIFIED;
+        // Read after the task, so that it holds the findings of the verdict that was seen.
+        List<CheckHistory.Entry> misses =
+                findings.of(artifact).against(target.validateTask, servedAsVerified && level == Level.VERIFIED);
+        if (!misses.isEmpty()) {
+            if (misses.stream().anyMatch(miss -> !miss.finding().onSoftware())) {
+                task.ifPresent(waiting -> tasks.keepFromSoftware(waiting.id()));
+            }
+            CheckHistory.Entry miss = misses.get(0);
+            boolean mayAnswer = servedAsVerified
+                    || !target.moduleIn(pass.request()).checks().isEmpty();
+            if (evidence == null && !published && mayAnswer) {
+                hold(pass, target, task, miss.objection());
+            } else {
+                boolean forGood = published
+                        && miss.finding().kind() == Finding.Kind.WRONG
+                        && !miss.finding().onSoftware();
+                lose(pass, target, forGood, miss.objection(), null);
+            }
+        } else if (evidence != null) {
+            publish(pass, target, evidence);
+        } else if (!published) {
+            hold(pass, target, task, null);
+        }
     }
 
-    /** Empty while the checks are not ready. */
-    private Optional<Task> request(Pass pass, TargetEntity target) {
-        ModuleRequest module = target.moduleIn(pass.request());
-        Map<String, List<Blob>> weights = target.weightsIn(pass.request());
-        target.checks = Json.write(
-                asWritten(module, "Its reference has not been made yet.").checks());
-        return checks(pass, target, module, weights).map(checks -> {
-            target.checks = Json.write(checks.checks());
-            blobs.retain(Submissions.blobOwner(pass.build().id), Blobs.within(checks));
-            Job.Validate job = new Job.Validate(
-                    target.compileJob(),
-                    target.compileResult().orElseThrow().vmfb(),
-                    weights,
-                    checks.checks(),
-                    module.matrix(),
-                    checks.notes());
-            Task task = pass.ensure(tasks, target, TaskKeys.of(job), job).task();
-            target.validateTask = task.id();
-            return task;
+    /** Empty while its checks are not ready. A target whose build was cancelled asks for no work. */
+    private Optional<Task> validation(Pass pass, TargetEntity target, CheckHistory history) {
+        if (target.stopped) {
+            return Optional.ofNullable(target.validateTask).map(id -> tasks.get(id.longValue()));
+        }
+        if (!history.entries().isEmpty()
+                && target.state != TargetState.PUBLISHED
+                && target.parsedChecks().stream()
+                        .anyMatch(check -> history.lifter(check).isPresent())) {
+            target.validateTask = null;
+        }
+        return pass.current(tasks, target.validateTask).or(() -> {
+            CheckPlan plan = references.plan(pass, target);
+            target.checks = Json.write(
+                    plan.asWritten("its reference has not been made yet").checks());
+            return references.checks(pass, target, plan).map(checks -> request(pass, target, checks, history));
         });
     }
 
-    private Optional<JobResult.Referenced> checks(
-            Pass pass, TargetEntity target, ModuleRequest module, Map<String, List<Blob>> weights) {
-        Job.Compile compile = target.compileJob();
-        if (!module.checks().isEmpty()
-                && module.checks().stream().noneMatch(check -> check.expect().isEmpty())) {
-            return Optional.of(asWritten(module, ""));
+    private Task request(Pass pass, TargetEntity target, JobResult.Referenced referenced, CheckHistory history) {
+        List<PlannedCheck> checks = new ArrayList<>();
+        List<String> notes = new ArrayList<>(referenced.notes());
+        for (PlannedCheck check : referenced.checks()) {
+            history.lifter(check)
+                    .ifPresentOrElse(
+                            admin -> notes.add(check.check().function() + " missed on seeded inputs, and " + admin
+                                    + " lifted that, so it was not compared again."),
+                            () -> checks.add(check));
         }
-        Optional<String> whyNone = tasks.inspection(requireNonNull(target.compileTask))
-                .flatMap(vmfb -> References.whyNone(vmfb, weights, module.checks()));
-        if (whyNone.isPresent()) {
-            return Optional.of(asWritten(module, "No reference could be made, because " + whyNone.get() + "."));
-        }
-        if (ChipCatalog.standard().parse(compile.chip()).backend() == Backend.CPU) {
-            return Optional.of(
-                    asWritten(module, "A cpu target is not verified against itself. Give it a check with an expect."));
-        }
-        // The user's own checks travel with a held bundle, for `verify`. A guess is worth a CPU compile only once a
-        // device can use it.
-        if (module.checks().isEmpty() && !pass.capacity().hasDeviceOrPool(target.deviceQueue)) {
-            return Optional.empty();
-        }
-        Chip cpu = ChipCatalog.standard().parse("cpu");
-        Job.Reference job = new Job.Reference(
-                new Job.Compile(
-                        compile.toolchain(),
-                        cpu.id(),
-                        compile.source(),
-                        TargetFlags.plain(cpu, compile.toolchain().version()),
-                        List.of()),
-                weights,
-                module.checks());
-        Task task = pass.current(tasks, target.referenceTask)
-                .orElseGet(
-                        () -> pass.ensure(tasks, target, TaskKeys.of(job), job).task());
-        target.referenceTask = task.id();
-        return switch (task.state()) {
-            case DONE -> Optional.of(task.resultAs(JobResult.Referenced.class));
-            case FAILED ->
-                Optional.of(asWritten(
-                        module,
-                        "The CPU reference could not be made: "
-                                + requireNonNull(task.diagnosis()).summary()));
-            case QUEUED, RUNNING, CANCELLED -> Optional.empty();
-        };
+        // A second opinion only settles blame, so it does not travel with the bundle.
+        target.checks = Json.write(
+                checks.stream().map(check -> check.withSecondOpinion(null)).toList());
+        blobs.retain(Submissions.blobOwner(pass.build().id), Blobs.within(checks));
+        ModuleRequest module = target.moduleIn(pass.request());
+        Job.Validate job = new Job.Validate(
+                target.compileJob(),
+                target.compileResult().orElseThrow().vmfb(),
+                target.weightsIn(pass.request()),
+                checks,
+                module.skipFunctions(),
+                module.matrix(),
+                notes);
+        Task task = pass.ensure(tasks, target, TaskKeys.of(job), job).task();
+        target.validateTask = task.id();
+        return task;
     }
 
-    private static JobResult.Referenced asWritten(ModuleRequest module, String why) {
-        return new JobResult.Referenced(
-                module.checks().stream()
-                        .map(check -> PlannedCheck.asWritten(check, why))
-                        .toList(),
-                module.checks().isEmpty() ? List.of(why) : List.of());
+    /** @param objection with one, the target has no level and is not served while its validation may still answer it */
+    private void hold(Pass pass, TargetEntity target, Optional<Task> task, @Nullable Diagnosis objection) {
+        target.level = objection == null ? Level.INSPECTED : null;
+        target.diagnosis = objection == null ? null : Json.write(objection);
+        if (target.state == TargetState.REJECTED) {
+            transitions.move(pass.build(), target, TargetState.HELD);
+        }
+        boolean running = !target.stopped
+                && task.filter(known -> known.state() == TaskState.RUNNING).isPresent();
+        transitions.move(pass.build(), target, running ? TargetState.VALIDATING : TargetState.HELD);
     }
 
-    private void follow(Pass pass, TargetEntity target, Task task) {
-        BuildEntity build = pass.build();
-        boolean published = target.state == TargetState.PUBLISHED;
-        if (task.result() == null) {
-            if (!published) {
-                transitions.move(
-                        build, target, task.state() == TaskState.RUNNING ? TargetState.VALIDATING : TargetState.HELD);
+    private void publish(Pass pass, TargetEntity target, Evidence evidence) {
+        if (target.state != TargetState.PUBLISHED) {
+            if (target.state != TargetState.REJECTED || target.speed == null) {
+                target.speed = Json.write(speeds.compare(pass.build(), target, evidence));
             }
-            return;
+            Diagnosis slower = Speeds.regression(
+                    Json.readList(target.speed, SpeedChange.class),
+                    pass.request().maxRegression());
+            if (slower == null || target.state != TargetState.REJECTED) {
+                if (target.state != TargetState.VALIDATING) {
+                    hold(pass, target, Optional.empty(), null);
+                }
+                target.diagnosis = null;
+                transitions.move(pass.build(), target, TargetState.VALIDATING);
+            }
+            if (slower != null) {
+                lose(pass, target, false, slower, evidence.worker());
+                return;
+            }
         }
-        if (!published) {
-            transitions.move(build, target, TargetState.VALIDATING);
-        }
-        Evidence evidence = task.resultAs(JobResult.Validated.class).evidence();
-        Diagnosis objection = evidence.diagnosis();
-        if (objection == null && !published) {
-            List<SpeedChange> changes = speeds.compare(build, target, evidence);
-            target.speed = Json.write(changes);
-            objection = Speeds.regression(changes, pass.request().maxRegression());
-        }
-        if (objection == null) {
-            target.level = evidence.level();
-            transitions.move(build, target, TargetState.PUBLISHED);
+        target.level = evidence.level();
+        transitions.move(pass.build(), target, TargetState.PUBLISHED);
+    }
+
+    /** A revocation lasts until an admin lifts it. A rejection ends with its cause. */
+    private void lose(Pass pass, TargetEntity target, boolean revoke, Diagnosis why, @Nullable String worker) {
+        if (target.state == TargetState.REJECTED) {
+            target.diagnosis = Json.write(why);
         } else {
-            transitions.fail(
-                    build,
-                    target,
-                    published ? TargetState.REVOKED : TargetState.REJECTED,
-                    objection,
-                    evidence.worker());
+            target.level = requireNonNullElse(target.level, Level.INSPECTED);
+            transitions.fail(pass.build(), target, revoke ? TargetState.REVOKED : TargetState.REJECTED, why, worker);
         }
     }
 }

@@ -9,7 +9,7 @@ import dev.gfxkiln.chip.ChipCatalog;
 import dev.gfxkiln.diagnosis.Diagnosis;
 import dev.gfxkiln.failure.Failure;
 import dev.gfxkiln.server.queue.Task;
-import dev.gfxkiln.server.queue.TaskKind;
+import dev.gfxkiln.server.queue.TaskSpec;
 import dev.gfxkiln.server.queue.TaskState;
 import dev.gfxkiln.validation.Fit;
 import java.util.List;
@@ -44,10 +44,9 @@ public record Capacity(
         }
     }
 
-    public boolean hasDeviceOrPool(String queue) {
-        return devices.stream().anyMatch(slot -> slot.usable() && fits(slot.device(), queue))
-                || pools.stream()
-                        .anyMatch(pool -> serves(pool, ChipCatalog.standard().parse(queue)));
+    /** A build waits for its references as it does for its compiles, since they travel with its bundles. */
+    public Outlook forReference(Task reference) {
+        return new Outlook(Prospect.ONLINE, "its reference, which waits for " + whyQueued(reference));
     }
 
     public String whyQueued(Task task) {
@@ -57,7 +56,7 @@ public record Capacity(
         if (compileMemory < 0) {
             return "a worker that compiles; none is online. Start `gfxkiln worker`";
         }
-        if (task.kind() == TaskKind.IMPORT && !imports) {
+        if (task.queue().equals(TaskSpec.IMPORT_QUEUE) && !imports) {
             return "a worker that imports ONNX; none is online. Start `gfxkiln worker --import`";
         }
         if (task.memoryBytes() > compileMemory) {
@@ -121,6 +120,9 @@ public record Capacity(
         if (!slot.device().kind().decides()
                 && (validation.avoid().contains(slot.key()) || validation.trialCrashes() >= Task.MAX_CRASHES)) {
             return Optional.of("is " + slot.device().kind().word() + " and grants no level");
+        }
+        if (slot.device().kind() == Device.Kind.SOFTWARE && validation.avoid().contains(Task.SOFTWARE_DEVICES)) {
+            return Optional.of("is a software device, and only a real one can settle a miss");
         }
         if (validation.avoid().contains(slot.key())) {
             return Optional.of("has had its try");

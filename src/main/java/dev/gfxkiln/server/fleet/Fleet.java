@@ -183,7 +183,7 @@ public class Fleet {
                     ? List.of(TaskSpec.COMPILE_QUEUE, TaskSpec.IMPORT_QUEUE)
                     : List.of(TaskSpec.COMPILE_QUEUE);
             return Optional.of(new Claimant(
-                    token.name(), name, null, true, queues, worker.offer().memoryBytes()));
+                    token.name(), name, null, null, queues, worker.offer().memoryBytes()));
         }
         return worker.devices().stream()
                 .filter(slot -> slot.device().id().equals(deviceId) && slot.usable())
@@ -192,7 +192,7 @@ public class Fleet {
                         token.name(),
                         name,
                         slot.key(),
-                        slot.device().kind().decides(),
+                        slot.device().kind(),
                         queuesOf(slot.device()),
                         memory(slot.device())));
     }

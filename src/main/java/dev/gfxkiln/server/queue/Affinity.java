@@ -67,6 +67,8 @@ public class Affinity {
             inputs = List.of(validate.vmfb(), validate.weights());
         } else if (job instanceof Job.Reference reference) {
             inputs = List.of(reference.compile().source(), reference.weights());
+        } else if (job instanceof Job.OnnxReference onnx) {
+            inputs = List.of(onnx.source(), onnx.options());
         } else if (job instanceof Job.Import onnx) {
             inputs = List.of(onnx.source(), onnx.options());
         } else {

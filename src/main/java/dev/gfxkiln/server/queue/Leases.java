@@ -1,7 +1,5 @@
 package dev.gfxkiln.server.queue;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.gfxkiln.api.Job;
 import dev.gfxkiln.api.Lease;
 import dev.gfxkiln.document.Json;
@@ -32,7 +30,7 @@ public class Leases {
                 FROM unnest(?) AS offered (queue), LATERAL (
                     SELECT id, priority, turn FROM task
                     WHERE %s state = 'QUEUED' AND queue = offered.queue AND memory_bytes <= ? AND trial_crashes < ?
-                        AND (? <> ALL (avoid) OR kind <> 'VALIDATE' AND queued_at < now() - interval '3 seconds')
+                        AND (NOT avoid && ?::text[] OR kind <> 'VALIDATE' AND queued_at < now() - interval '3 seconds')
                     ORDER BY priority DESC, turn, id
                     LIMIT 1
                     FOR NO KEY UPDATE SKIP LOCKED) AS head
@@ -117,7 +115,7 @@ public class Leases {
                 parameters,
                 claimant.memoryBytes(),
                 claimant.decides() ? Integer.MAX_VALUE : Task.MAX_CRASHES,
-                requireNonNullElse(claimant.device(), claimant.worker()),
+                claimant.names(),
                 claimant.device(),
                 claimant.token());
         return sql.first(

@@ -2,7 +2,9 @@ package dev.gfxkiln.server.queue;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.gfxkiln.api.Device;
 import dev.gfxkiln.api.Evidence;
+import dev.gfxkiln.api.Job;
 import dev.gfxkiln.api.JobResult;
 import dev.gfxkiln.diagnosis.Diagnosis;
 import dev.gfxkiln.diagnosis.Owner;
@@ -10,6 +12,7 @@ import dev.gfxkiln.document.Json;
 import dev.gfxkiln.server.database.Notifications;
 import dev.gfxkiln.server.database.Sql;
 import dev.gfxkiln.server.storage.Blobs;
+import dev.gfxkiln.server.verdict.FindingStore;
 import jakarta.inject.Singleton;
 import java.time.Duration;
 import org.jboss.logging.Logger;
@@ -27,8 +30,10 @@ public class Outcomes {
     private final Blobs blobs;
     private final Wakeups wakeups;
     private final Notifications notifications;
+    private final FindingStore findings;
 
-    Outcomes(Sql sql, Blobs blobs, Wakeups wakeups, Notifications notifications) {
+    Outcomes(Sql sql, Blobs blobs, Wakeups wakeups, Notifications notifications, FindingStore findings) {
+        this.findings = findings;
         this.sql = sql;
         this.blobs = blobs;
         this.wakeups = wakeups;
@@ -58,11 +63,12 @@ public class Outcomes {
     }
 
     /** @param evidence with the device as the fleet knows it */
-    void validated(Task task, Evidence evidence) {
+    void validated(Task task, Job.Validate job, Evidence evidence) {
         sql.update(
                 "UPDATE attempt SET evidence = ? WHERE id = (SELECT lease FROM task WHERE id = ?)",
                 Json.write(evidence),
                 task.id());
+        boolean onSoftware = evidence.device().kind() == Device.Kind.SOFTWARE;
         boolean crashed = evidence.verdict() == Evidence.Verdict.CRASHED;
         if (evidence.verdict() == Evidence.Verdict.NOT_RUN) {
             notRun(task, requireNonNull(evidence.diagnosis()));
@@ -72,6 +78,13 @@ public class Outcomes {
                     crashed ? 1 : 0,
                     task.id());
             end(task, TaskState.QUEUED, task.diagnosis(), "recorded");
+        } else if (onSoftware && outranksSoftware(task)) {
+            sql.update("UPDATE task SET avoid = avoid || ?::text WHERE id = ?", Task.SOFTWARE_DEVICES, task.id());
+            end(
+                    task,
+                    task.rejects() ? TaskState.QUEUED : TaskState.DONE,
+                    requireNonNull(task.evidence()).diagnosis(),
+                    "recorded");
         } else if (crashed && task.crashes() + 1 < Task.MAX_CRASHES) {
             sql.update("UPDATE task SET avoid = avoid || device, crashes = crashes + 1 WHERE id = ?", task.id());
             end(task, TaskState.QUEUED, evidence.diagnosis(), "crashed");
@@ -81,8 +94,28 @@ public class Outcomes {
                     Json.write(new JobResult.Validated(evidence)),
                     evidence.device().driverVersion(),
                     task.id());
-            end(task, TaskState.DONE, evidence.diagnosis(), evidence.verdict().word());
+            if (findings.record(task.id(), task.buildId(), job, evidence)) {
+                wakeups.vmfb(job.vmfb().sha256());
+            }
+            // A software device's rejection is in force at once, and the task waits for a real GPU to overrule it.
+            Diagnosis objection = evidence.diagnosis();
+            boolean overrulable = onSoftware && objection != null && objection.owner() != Owner.REQUEST;
+            if (overrulable) {
+                sql.update(
+                        "UPDATE task SET avoid = ARRAY[?], crashes = 0 WHERE id = ?", Task.SOFTWARE_DEVICES, task.id());
+            }
+            end(
+                    task,
+                    overrulable ? TaskState.QUEUED : TaskState.DONE,
+                    objection,
+                    evidence.verdict().word());
         }
+    }
+
+    /** A software device overrules neither a real one nor a rejection. */
+    private static boolean outranksSoftware(Task task) {
+        Evidence inForce = task.evidence();
+        return inForce != null && (task.rejects() || inForce.device().kind() == Device.Kind.HARDWARE);
     }
 
     /** The worker is shutting down, which is nobody's fault. */

@@ -63,7 +63,8 @@ public class Reports {
         Blobs.within(result).forEach(blobs::require);
         if (result instanceof JobResult.Validated validated) {
             Evidence evidence = vouched(validated.evidence(), task, devices.apply(requireNonNull(task.device())));
-            return locked -> outcomes.validated(locked, evidence);
+            Job.Validate job = (Job.Validate) tasks.job(task.id());
+            return locked -> outcomes.validated(locked, job, evidence);
         }
         return result instanceof JobResult.Compiled compiled
                 ? inspected(task, compiled)
@@ -95,6 +96,9 @@ public class Reports {
         if (evidence.level() == Level.VERIFIED
                 && evidence.checks().stream().noneMatch(check -> check.passed() && check.runs() > 0)) {
             throw Failure.badInput("Evidence cannot be 'verified' when no check ran and passed.");
+        }
+        if (passed && evidence.checks().stream().anyMatch(check -> check.missed() && !check.informs())) {
+            throw Failure.badInput("Evidence cannot have passed when one of its checks missed.");
         }
         ObjectNode tree = Json.MAPPER.valueToTree(evidence);
         tree.put("worker", task.worker()).set("device", Json.MAPPER.valueToTree(device));

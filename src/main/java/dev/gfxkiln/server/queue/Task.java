@@ -2,6 +2,7 @@ package dev.gfxkiln.server.queue;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.gfxkiln.api.Evidence;
 import dev.gfxkiln.api.JobResult;
 import dev.gfxkiln.diagnosis.Diagnosis;
 import dev.gfxkiln.server.database.Sql;
@@ -43,6 +44,9 @@ public record Task(
     /** Two devices that crash on one artifact are enough to blame the artifact. */
     public static final int MAX_CRASHES = 2;
 
+    /** In {@code avoid}, stands for every software device. A device's own key has a slash. */
+    public static final String SOFTWARE_DEVICES = "software";
+
     static final String COLUMNS = "id, kind, queue, state, build_id, memory_bytes, avoid, faults, lost_leases, crashes,"
             + " trial_crashes, worker, device, started_at, finished_at, result, diagnosis, repeats";
 
@@ -66,6 +70,16 @@ public record Task(
                 Sql.json(row, "result", JobResult.class),
                 Sql.json(row, "diagnosis", Diagnosis.class),
                 row.getBoolean("repeats"));
+    }
+
+    /** The verdict in force, if it is a validation that has one. */
+    public @Nullable Evidence evidence() {
+        return result instanceof JobResult.Validated validated ? validated.evidence() : null;
+    }
+
+    public boolean rejects() {
+        Evidence evidence = evidence();
+        return evidence != null && evidence.diagnosis() != null;
     }
 
     /** The result of a task that has one. */

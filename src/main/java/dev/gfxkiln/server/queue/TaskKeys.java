@@ -29,13 +29,20 @@ public final class TaskKeys {
     }
 
     public static String of(Job.Reference job) {
-        return digest("reference", of(job.compile()), job.weights(), job.checks());
+        return digest("reference", of(job.compile()), job.weights(), job.plan());
     }
 
-    /** A rejection belongs to this key, so it holds for every build and device with these bytes, weights and checks. */
+    /** No toolchain and no chip is part of it, so one run serves them all. */
+    public static String of(Job.OnnxReference job) {
+        List<String> names =
+                job.options().externalData().stream().map(Blob::name).toList();
+        return digest("onnx-reference", job.source(), job.options(), names, job.function(), job.plan());
+    }
+
+    /** Builds with these bytes, weights and checks share one verdict. */
     public static String of(Job.Validate job) {
         List<Object> checks = job.checks().stream()
-                .<Object>map(planned -> List.of(planned.check(), planned.reference()))
+                .<Object>map(planned -> planned.source() == null ? planned.check() : planned)
                 .toList();
         return digest(
                 "validate",
@@ -44,7 +51,9 @@ public final class TaskKeys {
                 job.vmfb(),
                 job.weights(),
                 checks,
-                job.matrix());
+                job.skipFunctions(),
+                job.matrix(),
+                job.notes());
     }
 
     /** The digest of values as JSON, with each blob reduced to its digest and its format. */

@@ -16,7 +16,9 @@ public enum TaskKind implements Word {
                 ? IMPORT
                 : job instanceof Job.Compile
                         ? COMPILE
-                        : job instanceof Job.Reference ? REFERENCE : job instanceof Job.Validate ? VALIDATE : BISECT;
+                        : job instanceof Job.Reference || job instanceof Job.OnnxReference
+                                ? REFERENCE
+                                : job instanceof Job.Validate ? VALIDATE : BISECT;
     }
 
     static TaskKind of(JobResult result) {

@@ -28,6 +28,6 @@ public record TaskSpec(String key, Job job, String owner, String buildId, int pr
         if (job instanceof Job.Validate validate) {
             return deviceQueue(validate.compile().chip());
         }
-        return job instanceof Job.Import ? IMPORT_QUEUE : COMPILE_QUEUE;
+        return job instanceof Job.Import || job instanceof Job.OnnxReference ? IMPORT_QUEUE : COMPILE_QUEUE;
     }
 }

@@ -145,7 +145,7 @@ public class Tasks {
                 WHERE id = ? AND state IN ('QUEUED', 'RUNNING') AND NOT EXISTS (
                     SELECT 1 FROM target
                     WHERE task_id = task.id AND NOT stopped
-                        AND target.state NOT IN ('FAILED', 'CANCELLED', 'REJECTED', 'REVOKED'))
+                        AND target.state NOT IN ('FAILED', 'CANCELLED', 'REVOKED'))
                 RETURNING lease)
             UPDATE attempt SET ended = now(), outcome = 'cancelled' WHERE id IN (SELECT lease FROM cancelled)\
             """, id);
@@ -155,14 +155,24 @@ public class Tasks {
     public void validateAgain(long id, boolean lift) {
         int queued = sql.update(
                 "UPDATE task SET " + AFRESH
-                        + ", result = CASE WHEN diagnosis IS NULL OR state <> 'DONE' THEN result END"
+                        + ", result = CASE WHEN NOT ? THEN result END"
                         + " WHERE id = ? AND state <> 'RUNNING' AND (? OR diagnosis IS NULL OR state <> 'DONE')",
+                lift,
                 id,
                 lift);
         if (queued > 0) {
             wakeups.task(id);
             notifications.publish(topic(get(id).queue()));
         }
+    }
+
+    /** Leaves a waiting validation to real devices. */
+    public void keepFromSoftware(long id) {
+        sql.update(
+                "UPDATE task SET avoid = avoid || ?::text WHERE id = ? AND state = 'QUEUED' AND ? <> ALL (avoid)",
+                Task.SOFTWARE_DEVICES,
+                id,
+                Task.SOFTWARE_DEVICES);
     }
 
     /** Queues, behind all else, what passed in these queues on another driver, for any device but those in {@code avoid}. */

@@ -31,13 +31,20 @@ public class Wakeups {
         where("bundle_id = ? AND state NOT IN ('FAILED', 'CANCELLED', 'REJECTED', 'REVOKED')", id);
     }
 
+    /** The targets with this vmfb, under whichever name. */
+    public void vmfb(String sha256) {
+        where("vmfb_sha256(compiled) = ? AND state NOT IN ('FAILED', 'CANCELLED', 'REVOKED')", sha256);
+    }
+
     public void heldFor(List<String> queues) {
         where("state = 'HELD' AND device_queue = ANY (?)", queues);
     }
 
     /** For builds that wait on devices, when the fleet has changed. */
     public void heldInRunningBuilds() {
-        where("state = 'HELD' AND build_id IN (SELECT id FROM build WHERE state = ?)", BuildState.RUNNING);
+        where(
+                "state IN ('HELD', 'REJECTED') AND build_id IN (SELECT id FROM build WHERE state = ?)",
+                BuildState.RUNNING);
     }
 
     private void where(String condition, Object parameter) {

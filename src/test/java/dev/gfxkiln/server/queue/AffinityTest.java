@@ -32,6 +32,7 @@ class AffinityTest {
                 Map.of("model", List.of(blob("other shard", LARGE + 1), shard)),
                 List.of(),
                 List.of(),
+                List.of(),
                 List.of());
         assertThat(Affinity.largeInput(validation)).isEqualTo(shard.sha256());
     }

@@ -15,24 +15,53 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * The machine's Python, with pinned packages for one toolchain's ONNX importer. It sees none of the packages that are
+ * The machine's Python, with pinned packages for an ONNX importer or for onnxruntime. It sees none of the packages that are
  * installed in that Python.
  *
  * @param prefix holds the interpreter and its standard library
  * @param packages the module search path
- * @param bytecode holds the modules that every import loads, compiled
+ * @param bytecode holds the modules that every run loads, compiled
  */
-record ImportEnvironment(Path interpreter, Path prefix, List<Path> packages, Path bytecode) {
+record PythonEnvironment(Path interpreter, Path prefix, List<Path> packages, Path bytecode) {
     private static final int OLDEST_MINOR = 10;
     private static final int NEWEST_MINOR = 14;
-    private static final String LOAD = "import onnx.inliner, iree.compiler.tools.import_onnx.__main__";
+
     private static final String DESCRIBE =
             "import os, sys; print(sys.version_info[1], os.path.realpath(sys.executable),"
                     + " os.path.realpath(sys.base_prefix), sep='\\n')";
 
-    /** Installs what is missing with pip, which checks every file against its pinned digest. */
-    static ImportEnvironment prepare(
+    /** The packages that a job needs beside onnx's, for the Python 3 of this minor version. */
+    @FunctionalInterface
+    private interface Extra {
+        Path folder(int minor) throws IOException, InterruptedException;
+    }
+
+    static PythonEnvironment forImporter(
             ToolchainCache cache, ToolchainRef release, Toolchain toolchain, Sandbox sandbox, Path scratch)
+            throws IOException, InterruptedException {
+        return prepare(
+                cache,
+                sandbox,
+                scratch,
+                "onnx.inliner, iree.compiler.tools.import_onnx.__main__",
+                minor -> hasBindings(toolchain, minor)
+                        ? toolchain.root()
+                        : install(cache, minor, wheelFor(release, minor)));
+    }
+
+    static PythonEnvironment forOnnxruntime(ToolchainCache cache, Sandbox sandbox, Path scratch)
+            throws IOException, InterruptedException {
+        return prepare(
+                cache,
+                sandbox,
+                scratch,
+                "json, onnx.reference, onnxruntime",
+                minor -> install(cache, minor, Resources.text("onnx/onnxruntime.txt")));
+    }
+
+    /** Installs what is missing with pip, which checks every file against its pinned digest. */
+    private static PythonEnvironment prepare(
+            ToolchainCache cache, Sandbox sandbox, Path scratch, String modules, Extra extra)
             throws IOException, InterruptedException {
         Path answer = scratch.resolve("python.txt");
         ToolResult result = cache.pip().python(List.of("-c", DESCRIBE), scratch, answer);
@@ -45,17 +74,17 @@ record ImportEnvironment(Path interpreter, Path prefix, List<Path> packages, Pat
         if (minor < OLDEST_MINOR || minor > NEWEST_MINOR) {
             throw unusable("it has Python 3." + minor, "a Python from 3." + OLDEST_MINOR + " to 3." + NEWEST_MINOR);
         }
-        Path importer =
-                hasBindings(toolchain, minor) ? toolchain.root() : install(cache, minor, wheelFor(release, minor));
+        Path own = extra.folder(minor);
         Path libraries = install(cache, minor, Resources.text("onnx/requirements.txt"));
         Path bytecode = cache.folder()
                 .toAbsolutePath()
                 .resolve("python")
-                .resolve("bytecode-" + Sha256.of(lines + " " + importer + " " + libraries));
-        ImportEnvironment environment = new ImportEnvironment(
-                Path.of(lines.get(1)), Path.of(lines.get(2)), List.of(importer, libraries), bytecode);
-        // Made with no model in sight, and read-only from then on. If loading fails, the import will say why.
-        AtomicFolder.ensure(bytecode, empty -> sandbox.run(environment.python(empty, empty, "-c", LOAD)));
+                .resolve("bytecode-" + Sha256.of(lines + " " + own + " " + libraries));
+        PythonEnvironment environment =
+                new PythonEnvironment(Path.of(lines.get(1)), Path.of(lines.get(2)), List.of(own, libraries), bytecode);
+        // Made with no model in sight, and read-only from then on. If loading fails, the job will say why.
+        AtomicFolder.ensure(
+                bytecode, empty -> sandbox.run(environment.python(empty, empty, "-c", "import " + modules)));
         return environment;
     }
 
@@ -121,7 +150,7 @@ record ImportEnvironment(Path interpreter, Path prefix, List<Path> packages, Pat
                                         "--require-hashes",
                                         "--requirement=requirements.txt"),
                                 empty,
-                                "install the ONNX importer's packages");
+                                "install the packages that ONNX models need");
             });
         } catch (Failure e) {
             throw new JobFailed(Diagnosis.of(
