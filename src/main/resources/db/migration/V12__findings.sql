@@ -33,6 +33,16 @@ WITH replanned AS (
     RETURNING build_id, id)
 INSERT INTO wakeup (build_id, target_id) SELECT build_id, id FROM replanned;
 
+-- An ONNX bundle that was not held to the user's own expect is validated again, against onnxruntime. It stays served
+-- meanwhile, with the evidence that it has.
+WITH replanned AS (
+    UPDATE target SET task_id = NULL, reference_task = NULL, validate_task = NULL FROM bundle
+    WHERE bundle.id = bundle_id AND bundle.build_id = target.build_id AND NOT replaced
+        AND target.state = 'PUBLISHED' AND imported IS NOT NULL
+        AND (checks = '[]' OR checks ~ '"reference":"(generated|guessed|none)"')
+    RETURNING target.build_id, target.id)
+INSERT INTO wakeup (build_id, target_id) SELECT build_id, id FROM replanned;
+
 WITH cancelled AS (
     UPDATE task SET state = 'CANCELLED', finished_at = now()
     WHERE kind IN ('REFERENCE', 'VALIDATE') AND state IN ('QUEUED', 'RUNNING')

@@ -45,6 +45,8 @@ class FindingsMigrationIT {
                     validation("c", "given", "passed", true, "hardware") + target(3, "c", "PUBLISHED", "given"));
             statement.execute(task("waiting", "VALIDATE", "QUEUED", "{}", null) + target(4, "d", "HELD", "generated"));
             statement.execute(task("kept", "VALIDATE", "QUEUED", "{}", null) + target(5, "e", "HELD", "given"));
+            statement.execute(validation("f", "guessed", "passed", true, "hardware")
+                    + target(6, "f", "PUBLISHED", "guessed") + "UPDATE target SET imported = '{}' WHERE id IN (3, 6)");
             statement.execute(task(
                     "reference",
                     "REFERENCE",
@@ -57,12 +59,19 @@ class FindingsMigrationIT {
             assertThat(column(database, "SELECT left(vmfb_sha256, 1) FROM finding WHERE missed ORDER BY id"))
                     .containsExactly("a", "b");
             assertThat(column(database, "SELECT target_id FROM wakeup ORDER BY 1"))
-                    .containsExactly("1", "2", "4");
+                    .containsExactly("1", "2", "4", "6");
+            assertThat(column(database, "SELECT id || state FROM target WHERE validate_task IS NULL ORDER BY id"))
+                    .containsExactly("4HELD", "6PUBLISHED");
             assertThat(column(
                             database,
                             "SELECT concat_ws(' ', key, state, avoid) FROM task WHERE kind = 'VALIDATE' ORDER BY id"))
                     .containsExactly(
-                            "a QUEUED {software}", "b DONE {}", "c DONE {}", "waiting CANCELLED {}", "kept QUEUED {}");
+                            "a QUEUED {software}",
+                            "b DONE {}",
+                            "c DONE {}",
+                            "waiting CANCELLED {}",
+                            "kept QUEUED {}",
+                            "f DONE {}");
             String job = column(database, "SELECT job FROM task WHERE key = 'reference'")
                     .get(0);
             assertThat(Json.read(job, Job.Reference.class).plan().checks())

@@ -1,7 +1,5 @@
 package dev.gfxkiln.server.build;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.gfxkiln.api.BuildState;
 import dev.gfxkiln.api.Bundle;
 import dev.gfxkiln.api.Level;
@@ -19,6 +17,7 @@ import dev.gfxkiln.server.verdict.FindingStore;
 import jakarta.inject.Singleton;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /** What people do to a build or a bundle after it is accepted. Call each outside a transaction. */
 @Singleton
@@ -127,7 +126,8 @@ public class BuildActions {
             }
             targets(bundle).stream()
                     .filter(target -> target.buildId.equals(bundle.buildId))
-                    .forEach(target -> tasks.validateAgain(requireNonNull(target.validateTask), false));
+                    .flatMap(target -> Stream.ofNullable(target.validateTask))
+                    .forEach(task -> tasks.validateAgain(task, false));
         });
     }
 

@@ -204,20 +204,30 @@ class Publisher {
             Level level) {
         List<BundleProof.Entry> modules =
                 targets.stream().map(target -> proof(pass, target)).toList();
+        // While a published target waits to be validated anew, the statement that has its evidence stands.
+        if (modules.stream()
+                .anyMatch(module -> module.level() != Level.INSPECTED
+                        && module.evidence().stream().noneMatch(Publisher::proves))) {
+            return;
+        }
         String proof = Statements.validation(
                 manifest, requireNonNull(bundle.manifestSha256), new BundleProof(state, level, modules));
         if (!proof.equals(bundle.proof)) {
             bundle.proof = proof;
             String systems = modules.stream()
                     .flatMap(module -> module.evidence().stream())
-                    .filter(evidence -> evidence.verdict() == Evidence.Verdict.PASSED
-                            && evidence.device().kind().decides())
+                    .filter(Publisher::proves)
                     .map(evidence -> evidence.operatingSystem().toLowerCase(Locale.ROOT))
                     .distinct()
                     .collect(joining(", "));
             bundle.provedOn = systems.isEmpty() ? null : systems;
             mirror(bundle);
         }
+    }
+
+    private static boolean proves(Evidence evidence) {
+        return evidence.verdict() == Evidence.Verdict.PASSED
+                && evidence.device().kind().decides();
     }
 
     static String blobOwner(long bundleId) {
