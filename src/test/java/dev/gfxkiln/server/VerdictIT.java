@@ -89,7 +89,14 @@ class VerdictIT {
             assertThatThrownBy(() -> model.resolve(CHIP, "version", "1", "accept", "inspected"))
                     .hasMessageContaining("rejected");
 
+            admin.call("POST", "/builds/" + build.id() + "/cancel", null);
             worker.offer(software, secondSoftware, gpu("real", CHIP, HARDWARE));
+            admin.call("POST", "/builds/" + build.id() + "/cancel", null);
+            assertThat(model.settled(build).state())
+                    .as("a cancelled build waits for no GPU")
+                    .isEqualTo(BuildState.FAILED);
+
+            admin.call("POST", "/builds/" + build.id() + "/retry", null);
             worker.validate(build, "real", PASSED, 1);
             model.until(build, now -> now.state() == BuildState.SUCCEEDED);
             assertThat(model.resolve(CHIP).bundle().level()).isEqualTo(Level.VERIFIED);

@@ -62,7 +62,9 @@ class ValidationStage {
         Artifact artifact = target.artifactIn(pass.request());
         Optional<Task> task = validation(pass, target, findings.of(artifact));
         Evidence evidence = task.map(Task::evidence).orElse(null);
-        if (evidence != null) {
+        // A rejection that still waits for a real GPU is not the verdict that would end a cancelled target's wait.
+        if (evidence != null
+                && (evidence.diagnosis() == null || task.orElseThrow().state() == TaskState.DONE)) {
             target.stopped = false;
         }
         boolean published = target.state == TargetState.PUBLISHED;
