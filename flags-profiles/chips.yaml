@@ -398,6 +398,13 @@ processors:
   - {name: sm_121, backend: cuda, family: blackwell, matrix: none, waveSize: 32}
 
   - {name: x86_64, backend: cpu, family: cpu, matrix: none, aliases: [amd64, x86-64, x64]}
+  # The levels of the x86-64 psABI. Each needs the one before it, and these flags of Linux's /proc/cpuinfo.
+  - {name: x86_64-v2, backend: cpu, family: cpu, matrix: none, aliases: [x86-64-v2],
+     cpuFlags: [cx16, lahf_lm, pni, popcnt, sse4_1, sse4_2, ssse3]}
+  - {name: x86_64-v3, backend: cpu, family: cpu, matrix: none, aliases: [x86-64-v3],
+     cpuFlags: [abm, avx, avx2, bmi1, bmi2, f16c, fma, movbe, xsave]}
+  - {name: x86_64-v4, backend: cpu, family: cpu, matrix: none, aliases: [x86-64-v4],
+     cpuFlags: [avx512bw, avx512cd, avx512dq, avx512f, avx512vl]}
   - {name: aarch64, backend: cpu, family: cpu, matrix: none, aliases: [arm64]}
 
 # Processors that no IREE release builds for. A code object for one of them is still reported by name.

@@ -71,6 +71,12 @@ optional:
 # Tools add these to the commands that people paste. They name the toolchain's own files, so --from leaves them out.
 suppliedByToolchain: [iree-llvmcpu-embedded-linker-path, iree-rocm-bc-dir]
 
+# Flags that only write dumps or print for debugging, by the start of their names. --from leaves them out too.
+debugging: [debug, dump-compilation-phases-to, iree-codegen-dump-, iree-flow-dump-, iree-hal-dump-,
+  iree-llvmcpu-keep-linker-artifacts, iree-scheduling-dump-statistics-file, iree-vm-bytecode-source-listing,
+  mlir-pass-pipeline-crash-reproducer, mlir-pass-pipeline-local-reproducer, mlir-print-ir-, mlir-print-local-scope,
+  mlir-print-op-generic, mlir-print-stacktrace-on-diagnostic, print-after, print-before]
+
 # Allowed with these values alone: the others give something that is not a vmfb for a device.
 allowedValues:
   iree-execution-model: [async-internal, async-external]

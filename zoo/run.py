@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import gfxkiln
+import onnx
 import transformers
 from greedy import generate
 
@@ -29,34 +30,50 @@ def command(*arguments: str) -> Any:
     return json.loads(done.stdout)
 
 
+def api(path: str) -> bytes:
+    request = urllib.request.Request(
+        f"{os.environ['GFXKILN_URL']}/api/v1{path}",
+        headers={"Authorization": f"Bearer {os.environ['GFXKILN_TOKEN']}"},
+    )
+    with urllib.request.urlopen(request) as answer:
+        return bytes(answer.read())
+
+
 def chip_cell(targets: list[Any]) -> str:
     """A bundle is as good as its weakest module."""
     for target in targets:
         if target["diagnosis"]:
-            return f"{target['state']}: {target['diagnosis']['cause']}"
-    verified = all(
-        target["level"] == "verified" and target["reference"] == "pytorch"
-        for target in targets
+            offers = [offer["change"].rstrip(".") for offer in target["offers"]]
+            offered = (
+                f"; offered: {offers[0].removeprefix('Build it ')}" if offers else ""
+            )
+            return f"{target['state']}: {target['diagnosis']['cause']}{offered}"
+    levels = {target["level"] for target in targets}
+    word = (
+        "verified"
+        if levels == {"verified"}
+        else "loaded"
+        if "loaded" in levels
+        else "compiled"
     )
-    return "verified" if verified else "compiled"
+    repaired = any(target["repair"] for target in targets)
+    return word + (", repaired" if repaired else "")
 
 
 def bare_chips(build: Any, scratch: Path) -> list[str]:
     """The chips for which iree-compile takes the imported modules with only the target's flags."""
-    bundle = gfxkiln.fetch(
-        f"{build['name']}:{build['version']}", chip="cpu", accept="inspected"
+    bundles = (
+        json.loads(api(f"/bundles/{target['bundleId']}"))
+        for target in build["targets"]
+        if target["chip"] != "gfx1030"
+    )
+    manifest = next(
+        each["manifestSha256"] for each in bundles if each["manifestSha256"]
     )
     sources = []
-    for module in json.loads((bundle.directory / "manifest.json").read_bytes())[
-        "modules"
-    ]:
+    for module in json.loads(api(f"/blobs/{manifest}"))["modules"]:
         sources.append(scratch / module["source"]["name"])
-        request = urllib.request.Request(
-            f"{os.environ['GFXKILN_URL']}/api/v1/blobs/{module['source']['sha256']}",
-            headers={"Authorization": f"Bearer {os.environ['GFXKILN_TOKEN']}"},
-        )
-        with urllib.request.urlopen(request) as answer:
-            sources[-1].write_bytes(answer.read())
+        sources[-1].write_bytes(api(f"/blobs/{module['source']['sha256']}"))
     return [chip for chip in CHIPS if all(compiles(source, chip) for source in sources)]
 
 
@@ -104,7 +121,7 @@ def row(repository: str) -> str:
     started = time.monotonic()
     build = command(
         "build",
-        f"hf://{repository}",
+        repository if repository.endswith(".onnx") else f"hf://{repository}",
         "--chip",
         ",".join(CHIPS),
         "--accept",
@@ -118,16 +135,13 @@ def row(repository: str) -> str:
         chip_cell([each for each in build["targets"] if each["chip"] == chip])
         for chip in CHIPS
     ]
-    bare = "not run"
-    if cells[-1] == "verified":
+    if repository.endswith(".onnx"):
+        repository = Path(repository).stem
+    elif cells[-1].startswith("verified"):
         cells[-1] += same_tokens(repository, build)
-        with tempfile.TemporaryDirectory() as scratch:
-            built = bare_chips(build, Path(scratch))
-        bare = (
-            "all but " + ", ".join(chip for chip in CHIPS if chip not in built)
-            if built != CHIPS
-            else "all"
-        )
+    with tempfile.TemporaryDirectory() as scratch:
+        built = bare_chips(build, Path(scratch))
+    bare = ", ".join(built) or "none"
     modules = ", ".join(dict.fromkeys(target["module"] for target in build["targets"]))
     return f"| {repository} | {modules} | {' | '.join(cells)} | {bare} | {minutes} |"
 
@@ -135,12 +149,22 @@ def row(repository: str) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "models", nargs="*", help="repositories on the hub, in place of the list"
+        "models",
+        nargs="*",
+        help="repositories on the hub or ONNX files, in place of the list",
     )
     parser.add_argument(
         "--at-once", type=int, default=1, help="how many models to build at once"
     )
+    parser.add_argument(
+        "--light",
+        action="store_true",
+        help="build the light models of the onnx package",
+    )
     options = parser.parse_args()
+    if options.light:
+        light = Path(onnx.__file__).parent / "backend/test/data/light"
+        options.models += sorted(map(str, light.glob("*.onnx")))
     listed = Path(__file__).with_name("models.tsv").read_text().splitlines()[1:]
     header = ["Model", "Exported", *CHIPS, "Bare `iree-compile`", "Minutes"]
     print(f"| {' | '.join(header)} |\n{'|---' * len(header)}|", flush=True)

@@ -11,7 +11,7 @@ from typing import Any, Literal
 from gfxkiln import _hip
 from gfxkiln._errors import BadInputError, NoFitError
 from gfxkiln._loaded import SIGNATURE_FILE, LoadedModule
-from gfxkiln._machine import installed_runtime
+from gfxkiln._machine import cpu_runs, host_cpu, installed_runtime
 
 Level = Literal["inspected", "loaded", "verified"]
 
@@ -61,6 +61,10 @@ class Bundle:
             raise NoFitError(
                 f"{self.name} needs the IREE runtime {self.runtime}, and this Python has {installed or 'none'}."
                 f" Run: pip install {package}=={self.runtime}"
+            )
+        if self.backend == "cpu" and not cpu_runs(host_cpu(), self.chip):
+            raise NoFitError(
+                f"{self.name} was built for {self.chip}, and this machine is {host_cpu()}. Fetch it with chip='cpu:host'."
             )
         driver = _DRIVERS[self.backend]
         if (

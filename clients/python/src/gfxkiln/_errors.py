@@ -78,6 +78,10 @@ class BuildError(GfxkilnError):
             )
             if why:
                 lines.append(f"{subject}: {why['summary']} {why['advice']}")
+                lines += [
+                    f"    {offer['change']} {offer['consequence']} Run: {offer['command']}"
+                    for offer in target["offers"]
+                ]
             elif target["waitingFor"]:
                 lines.append(f"{subject} waits for {target['waitingFor']}.")
         super().__init__("\n".join(lines))

@@ -13,6 +13,13 @@ from gfxkiln._files import setting
 
 _TOOL_SECONDS = 20
 _KERNEL_NODES = Path("/sys/class/kfd/kfd/topology/nodes")
+_CPU_INFO = Path("/proc/cpuinfo")
+# As in flags-profiles/chips.yaml.
+_CPU_LEVELS = {
+    "v2": "cx16 lahf_lm pni popcnt sse4_1 sse4_2 ssse3",
+    "v3": "abm avx avx2 bmi1 bmi2 f16c fma movbe xsave",
+    "v4": "avx512bw avx512cd avx512dq avx512f avx512vl",
+}
 _OVERRIDE = "HSA_OVERRIDE_GFX_VERSION"
 _AMD_TOOLS = (
     "rocminfo",
@@ -49,13 +56,36 @@ def spelled_out(chip: str) -> str:
     chip = chip.strip().lower()
     if chip.split(":")[0] != "cpu":
         return chip
+    if chip == "cpu:host":
+        return host_cpu()
     name = chip[4:] or platform.machine().lower()
     return "cpu:" + {
         "amd64": "x86_64",
         "x86-64": "x86_64",
         "x64": "x86_64",
         "arm64": "aarch64",
-    }.get(name, name)
+    }.get(name, name.replace("x86-64-", "x86_64-"))
+
+
+def host_cpu() -> str:
+    """This machine's highest level. A system that does not list its CPU's flags as Linux does has the portable one."""
+    chip = portable = spelled_out("cpu")
+    listed = _CPU_INFO.exists() and re.search(r"(?m)^flags.*", _CPU_INFO.read_text())
+    flags = set(listed[0].split()) if listed and portable == "cpu:x86_64" else set()
+    for level, needed in _CPU_LEVELS.items():
+        if not flags.issuperset(needed.split()):
+            break
+        chip = f"{portable}-{level}"
+    return chip
+
+
+def cpu_runs(device: str, built: str) -> bool:
+    """Whether a CPU has the architecture and the level that code was built for. Both are spelled out."""
+    (architecture, _, level), (needed, _, least) = (
+        device.partition("-v"),
+        built.partition("-v"),
+    )
+    return architecture == needed and level >= least
 
 
 def device_report() -> str:

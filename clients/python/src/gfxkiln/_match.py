@@ -6,6 +6,7 @@ import re
 from typing import Any
 
 from gfxkiln._errors import BadInputError, IntegrityError
+from gfxkiln._machine import cpu_runs
 
 LEVELS = ("inspected", "loaded", "verified")
 _SERVABLE = ("held", "validating", "published")
@@ -61,7 +62,7 @@ def _fits(manifest: Any, device: str) -> bool:
     backend, processor = str(manifest["backend"]), str(manifest["processor"])
     head, *rest = device.removeprefix("amdgcn-amd-amdhsa--").split(":")
     if head == "cpu":
-        return backend == "cpu" and rest == [processor]
+        return cpu_runs(device, manifest["chip"])
     if head == "vulkan":
         return backend == "vulkan" and (not processor or rest == [processor])
     if head.startswith("sm_"):

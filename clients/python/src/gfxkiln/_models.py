@@ -21,8 +21,8 @@ def of_module(
     service: Service, module: Any, examples: Sequence[Any], dtype: str, say: Say
 ) -> dict[str, Any]:
     """Exports in this process, with the code that a worker runs."""
-    bundle = _optional("gfxkiln._export.bundle", "export")
-    exporter = _optional("gfxkiln._export.from_torch", "export")
+    bundle = optional("gfxkiln._export.bundle", "export")
+    exporter = optional("gfxkiln._export.from_torch", "export")
     with tempfile.TemporaryDirectory(prefix="gfxkiln-export") as name:
         folder = Path(name)
         try:
@@ -70,13 +70,12 @@ def of_name(
         names = _needed(
             service, model, [each.relative_to(path).as_posix() for each in present]
         )
-        files = {name: _inside(path, name) for name in names}
+        files = {name: inside(path, name) for name in names}
     elif path.is_file() and path.suffix.lower() == ".pt2":
         files = {"model.pt2": path}
     else:
         raise BadInputError(
-            f"'{model}' is not hf://owner/repo, a model's folder or a .pt2 file."
-            " Build a spec, or an ONNX or MLIR file, with the command `gfxkiln build`."
+            f"'{model}' is not hf://owner/repo, a spec, a model's folder, or a .pt2, .onnx, .mlir or .mlirbc file."
         )
     blobs = [upload(service, file, name) for name, file in files.items()]
     export = _follow(
@@ -85,13 +84,18 @@ def of_name(
         deadline,
         say,
     )
-    return {"modules": export["modules"], "files": export["files"], "origin": origin}
+    return {
+        "modules": export["modules"],
+        "files": export["files"],
+        "origin": origin,
+        "export": export["id"],
+    }
 
 
 def _download(
     service: Service, repository: str, revision: str | None, say: Say
 ) -> tuple[dict[str, Path], dict[str, str]]:
-    hub = _optional("huggingface_hub", "hub")
+    hub = optional("huggingface_hub", "hub")
     try:
         info = hub.model_info(repository, revision=revision)
         names = _needed(
@@ -116,7 +120,7 @@ def _needed(service: Service, model: str, paths: list[str]) -> list[str]:
     return [path for path in paths if path in needed]
 
 
-def _inside(folder: Path, name: str) -> Path:
+def inside(folder: Path, name: str) -> Path:
     """A link that came with a checkout must not get another file of this machine published."""
     root, target = folder.resolve(), (folder / name).resolve()
     # The hub's cache links each file to its repository's blobs, or to a marked store that all repositories share.
@@ -128,10 +132,10 @@ def _inside(folder: Path, name: str) -> Path:
             and (shared / ".huggingface-shared-blobs").exists()
         )
     )
-    inside = target.is_relative_to(root) and not any(
+    within = target.is_relative_to(root) and not any(
         part.startswith(".") for part in target.relative_to(root).parts
     )
-    if not (inside or in_hub_cache):
+    if not (within or in_hub_cache or target == root / name):
         raise BadInputError(
             f"{folder / name} is a link to {target}. If that is meant to be published, put a copy in its place."
         )
@@ -163,7 +167,7 @@ def _follow(service: Service, export: Any, deadline: float, say: Say) -> Any:
     return export
 
 
-def _optional(module: str, extra: str) -> Any:
+def optional(module: str, extra: str) -> Any:
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:

@@ -1,5 +1,5 @@
 # The first rule that applies explains a log, so causes stand above the failures that follow from them.
-# docs/diagnosis.md describes the fields.
+# docs/diagnosis.md describes the fields. IREE prints a VkResult that it has no name for as an unsigned number.
 formatVersion: 1
 rules:
   # Limits of the machine, which can cause any other message.
@@ -18,6 +18,8 @@ rules:
       - CUDA_ERROR_OUT_OF_MEMORY
       - CUDA out of memory
       - VK_ERROR_OUT_OF_DEVICE_MEMORY
+      - VkResult=4294967294
+      - VkResult=-2;
       - HSA_STATUS_ERROR_OUT_OF_RESOURCES * Available Free mem
     summary: The device[ ({deviceChip})] ran out of memory.
     advice: >-
@@ -35,6 +37,8 @@ rules:
       - "Out of memory: Killed process"
       - failed to map segment from shared object
       - VK_ERROR_OUT_OF_HOST_MEMORY
+      - VkResult=4294967295
+      - VkResult=-1;
       - RESOURCE_EXHAUSTED; libc allocator
       - RESOURCE_EXHAUSTED; system allocator
     summary: The process ran out of host memory.
@@ -44,6 +48,23 @@ rules:
     phrases: [pthread_create failed, Too many open files, "fork: Resource temporarily unavailable"]
     summary: The machine ran out of threads or file handles.
     advice: Raise the worker's process and file limits, or give it fewer slots.
+  - cause: gpu-firmware
+    owner: node
+    device: faulted
+    phrases:
+      - MES failed to respond
+      - MES(*) failed to respond
+      - MES might be in unrecoverable state
+      - hardware queue from MES
+      - hardware queue to MES
+      - "SMU: I'm not done with your previous command"
+      - "SMU: No response"
+      - "amdgpu* PSP * failed"
+      - "amdgpu* failed to load*firmware"
+      - Direct firmware load for amdgpu/
+    summary: The GPU's firmware stopped answering the kernel driver, or did not load.
+    advice: >-
+      That is no fault of the model's. Update this node's linux-firmware and its kernel or amdgpu driver, and restart it.
   - cause: device-hang
     owner: unknown
     device: faulted
@@ -240,6 +261,38 @@ rules:
     advice: >-
       If that is the file's last line, it is cut off: export it again. Otherwise compile it with the release of IREE that
       the exporter was made for.
+  - cause: older-syntax
+    owner: model
+    phrases:
+      - "properties dictionary is missing required attribute: {problem...}"
+      - "error: unknown attribute '{problem}' in dialect"
+      - "error: unknown  type '{problem}' in dialect"
+      - "error: unknown type '{problem}' in dialect"
+      - "error: invalid properties"
+    summary: The model's MLIR is in the syntax of another release than IREE[ {toolchain}][, at {problem}].
+    advice: Export it again with this release's tools, or build it with the release that it was written for.
+  - cause: export-failed
+    owner: model
+    phrases:
+      - "torch._dynamo.exc.{problem...}"
+      - "torch._export.verifier.{problem...}"
+      - "torch.fx.proxy.TraceError: {problem...}"
+      - "GuardOnDataDependentSymNode: {problem...}"
+      - "ConstraintViolationError: {problem...}"
+      - "torch.onnx.errors.{problem...}"
+      - "torch.onnx._internal.exporter._errors.{problem...}"
+      - "Unimplemented call_function: {problem...}"
+    summary: "PyTorch could not export the model: {problem}"
+    advice: >-
+      IREE has not seen it yet. Remove or replace the call that the traceback ends in, fix the model's sizes, or use
+      another release of torch. `gfxkiln build` takes a hub name, a model's folder or a .pt2 file, and tries two exporters.
+  - cause: onnx-import
+    owner: model
+    phrases: [onnx/version_converter/, onnx\version_converter\, exceeds maximum protobuf size, The proto size is larger than the 2 GB]
+    summary: ONNX could not raise the model's opset, or hold the model in one message.
+    advice: >-
+      That is no crash of IREE's. Its converter takes no model of over 2 GB with the external data loaded: convert with
+      load_external_data=False, or leave --opset-version out. `gfxkiln build MODEL.onnx` sets the weights aside first.
   - cause: onnx-invalid
     owner: model
     phrases:
@@ -286,7 +339,12 @@ rules:
       With this release of IREE it fails for every chip. For ONNX, use opset 17 or later. Otherwise fix the op's dynamic shapes,
       replace it in the model, or try a newer toolchain.
 
-  # The compiler.
+  # The compiler. It runs code of its own to work out constants, so this stands above what a run can lack.
+  - cause: constant-evaluation
+    owner: compiler
+    phrases: [runtime error in consteval]
+    summary: The compiler failed while it worked out the model's constants.
+    advice: Compile with --iree-opt-const-eval=false, which leaves that to the time when the model is loaded.
   - cause: shared-memory
     owner: compiler
     phrases:
@@ -500,6 +558,17 @@ rules:
     advice: >-
       Compare the chip that `gfxkiln inspect` shows with the one from `gfxkiln detect`. If they differ, build for the
       device's chip and delete the cached vmfb. If not, the compiler left a symbol unresolved: try another toolchain.
+  - cause: feature-missing
+    owner: mismatch
+    retryElsewhere: true
+    phrases: [VK_ERROR_FEATURE_NOT_PRESENT, VK_ERROR_EXTENSION_NOT_PRESENT, VkResult=4294967288, VkResult=4294967289, VkResult=-8;, VkResult=-7;]
+    summary: The Vulkan driver lacks a feature or an extension that was asked for.
+    advice: Update the driver, or build for the device's own chip or for portable vulkan.
+  - cause: code-object-refused
+    owner: compiler
+    phrases: ["VkResult={result}; while invoking native function hal.executable.create", "VK_ERROR_UNKNOWN*hal.executable.create"]
+    summary: The Vulkan driver refused one of the vmfb's shaders[ (VkResult {result})].
+    advice: Build it with another release of IREE or with other flags, or update the driver.
   - cause: wrong-backend
     owner: mismatch
     phrases:
@@ -564,6 +633,15 @@ rules:
 
   # Runs.
   - cause: memory-fault
+    owner: unknown
+    device: faulted
+    retryElsewhere: true
+    phrases: [HSA_STATUS_ERROR_MEMORY_APERTURE_VIOLATION]
+    summary: A kernel used an address far outside the GPU's memory.
+    advice: >-
+      Check the inputs first: their order, shapes and types against `gfxkiln inspect`, and that indices are in range. IREE
+      does not always refuse wrong ones. If they are right, try another device, and then another toolchain.
+  - cause: memory-fault
     owner: compiler
     device: faulted
     retryElsewhere: true
@@ -571,7 +649,6 @@ rules:
       - Memory access fault by GPU
       - hipErrorIllegalAddress
       - an illegal memory access was encountered
-      - HSA_STATUS_ERROR_MEMORY_APERTURE_VIOLATION
       - HSA_STATUS_ERROR_MEMORY_FAULT
       - HSA_STATUS_ERROR_ILLEGAL_INSTRUCTION
       - HSA_STATUS_ERROR_EXCEPTION
@@ -609,6 +686,8 @@ rules:
       - hipErrorLaunchTimeOut
       - CUDA_ERROR_LAUNCH_TIMEOUT
       - VK_ERROR_DEVICE_LOST
+      - VkResult=4294967292
+      - VkResult=-4;
       - DEADLINE_EXCEEDED
       - GPU reset begin
       - "amdgpu* ring * timeout, signaled seq"
@@ -685,6 +764,10 @@ rules:
       - no CUDA-capable device is detected
       - VK_ERROR_INCOMPATIBLE_DRIVER
       - VK_ERROR_INITIALIZATION_FAILED
+      - VkResult=4294967293
+      - VkResult=-3;
+      - VkResult=4294967287
+      - VkResult=-9;
       - NOT_FOUND; * device path * not found
       - NOT_FOUND; * device with UUID * not found
       - NOT_FOUND; default device * not found

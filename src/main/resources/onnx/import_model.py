@@ -31,6 +31,13 @@ ALIGNMENT = 64
 FLOAT_TYPES = {TensorProto.FLOAT, TensorProto.FLOAT16, TensorProto.BFLOAT16}
 WEIGHT_TYPES = FLOAT_TYPES | {TensorProto.INT8, TensorProto.UINT8, TensorProto.INT32}
 
+RESIZE_DEFAULTS = [
+    ("antialias", 0),
+    ("exclude_outside", 0),
+    ("extrapolation_value", 0.0),
+    ("keep_aspect_ratio_policy", b"stretch"),
+]
+
 # These never need a float operand's value at compile time, as Resize needs its scales.
 TAKES_WEIGHTS = {
     *(
@@ -121,6 +128,7 @@ class Import:
             if model.graph.input[index].name in initialized:
                 del model.graph.input[index]
         lift_large_constants(model.graph)
+        drop_resize_defaults(model.graph)
         return model
 
     def fix_dimensions(self, graph: GraphProto) -> None:
@@ -307,6 +315,18 @@ def lift_large_constants(graph: GraphProto) -> None:
             graph.initializer.append(node.attribute[0].t)
             graph.initializer[-1].name = node.output[0]
             del graph.node[index]
+
+
+def drop_resize_defaults(graph: GraphProto) -> None:
+    """IREE 3.1.0 refuses a Resize that has these attributes at all, and PyTorch's exporter writes out every one."""
+    for node in graph.node:
+        if node.op_type != "Resize":
+            continue
+        for index in reversed(range(len(node.attribute))):
+            attribute = node.attribute[index]
+            value = onnx.helper.get_attribute_value(attribute)
+            if (attribute.name, value) in RESIZE_DEFAULTS:
+                del node.attribute[index]
 
 
 def find_weights(graph: GraphProto) -> list[TensorProto]:

@@ -1,4 +1,4 @@
-"""What import_model.py and run_model.py share. It is written beside whichever runs."""
+"""What the scripts of this folder share. It is written beside whichever runs."""
 
 from collections.abc import Iterator
 

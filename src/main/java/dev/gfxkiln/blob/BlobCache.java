@@ -36,6 +36,7 @@ import org.apache.commons.io.function.IOConsumer;
  */
 public final class BlobCache {
     private static final int BUFFER_BYTES = 1 << 20;
+    private static final Duration BETWEEN_NOTES = Duration.ofSeconds(5);
     private static final String TELL = "tell its operator, who can mend it with `gfxkiln fsck --repair`.";
     private static final RetryPolicy<Object> WITHOUT_PROGRESS = RetryPolicy.builder()
             .handle(Failure.class)
@@ -185,7 +186,7 @@ public final class BlobCache {
             }
             // A second, whole download tells a bad leftover or an ignored Range from a store that has wrong bytes.
             for (int pass = 0; pass < 2; pass++) {
-                Download download = new Download(blob, channel);
+                Download download = new Download(blob, channel, notes);
                 download.complete(origin);
                 if (download.intact()) {
                     return;
@@ -203,9 +204,12 @@ public final class BlobCache {
         private final FileChannel channel;
         private final MessageDigest digest = Sha256.start();
         private final byte[] buffer = new byte[BUFFER_BYTES];
+        private final Consumer<String> notes;
         private long length;
+        private long noted = System.nanoTime();
 
-        Download(Blob blob, FileChannel channel) throws IOException {
+        Download(Blob blob, FileChannel channel, Consumer<String> notes) throws IOException {
+            this.notes = notes;
             this.blob = blob;
             this.channel = channel.position(0);
             for (int count = channel.read(ByteBuffer.wrap(buffer));
@@ -239,6 +243,7 @@ public final class BlobCache {
             try (InputStream in = origin.from(length)) {
                 for (int count = in.read(buffer); count >= 0 && length <= blob.size(); count = in.read(buffer)) {
                     keep(count);
+                    noteProgress();
                 }
                 return Failure.failed("The store's copy is cut short: " + TELL);
             } catch (UncheckedIOException e) {
@@ -248,6 +253,13 @@ public final class BlobCache {
                         "The connection broke: " + e.getMessage() + ". Run the command again to resume.");
             } catch (Failure e) {
                 return e.kind() == Failure.Kind.NOT_FOUND ? Failure.failed("The store does not have it: " + TELL) : e;
+            }
+        }
+
+        private void noteProgress() {
+            if (System.nanoTime() - noted > BETWEEN_NOTES.toNanos()) {
+                noted = System.nanoTime();
+                notes.accept(blob.name() + ": " + Sizes.of(length) + " of " + Sizes.of(blob.size()));
             }
         }
 

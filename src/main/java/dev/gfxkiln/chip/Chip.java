@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -21,6 +22,8 @@ public record Chip(
         @Nullable String card) {
     public static final Chip PORTABLE_VULKAN = new Chip(Backend.VULKAN, "", List.of(), null);
 
+    private static final Pattern CPU_LEVEL = Pattern.compile(".+-v[2-9]");
+
     public Chip {
         features = features.stream().distinct().sorted().toList();
     }
@@ -35,6 +38,18 @@ public record Chip(
             case VULKAN -> processor.isEmpty() ? "vulkan" : "vulkan:" + processor;
             case CPU -> "cpu:" + processor;
         };
+    }
+
+    /** The processor without a CPU's level: x86_64 for x86_64-v3. */
+    public String architecture() {
+        return cpuLevel() == 1 ? processor : processor.substring(0, processor.length() - "-v2".length());
+    }
+
+    /** 3 for x86_64-v3. It is 1 for a portable CPU, and for any other chip. */
+    public int cpuLevel() {
+        return backend == Backend.CPU && CPU_LEVEL.matcher(processor).matches()
+                ? processor.charAt(processor.length() - 1) - '0'
+                : 1;
     }
 
     public Chip withoutCard() {
@@ -52,10 +67,11 @@ public record Chip(
             case HIP -> processor.equals(device.processor) || covers(device.processor);
             case CUDA -> computeCapability() <= device.computeCapability();
             case VULKAN -> processor.isEmpty() || processor.equals(device.processor);
-            case CPU -> processor.equals(device.processor);
+            case CPU -> architecture().equals(device.architecture()) && cpuLevel() <= device.cpuLevel();
         };
         if (!processorFits) {
-            return Optional.of((backend == Backend.CUDA ? "a later chip: " : "another chip: ") + contrast);
+            boolean later = backend == Backend.CUDA || architecture().equals(device.architecture());
+            return Optional.of((later ? "a later chip: " : "another chip: ") + contrast);
         }
         return features.stream()
                 .filter(feature -> !device.features.contains(feature))

@@ -115,6 +115,9 @@ public final class ChipCatalog {
     }
 
     private String hint(String name) {
+        if (name.equals(HostCpu.NAME)) {
+            return " Only a client knows its own CPU, so name the level here, such as cpu:x86_64-v3.";
+        }
         List<String> family = processors.values().stream()
                 .filter(processor -> processor.family().equals(name) && !processor.generic())
                 .map(Processor::name)

@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param cards the cards that IREE takes as targets of their own, each with its marketing name
  * @param products the other marketing names that it is sold under
  * @param members for a generic target, the processors that run its code
+ * @param cpuFlags for a CPU level, what it needs beyond the level before it
  */
 public record Processor(
         String name,
@@ -33,7 +34,8 @@ public record Processor(
         Map<String, String> cards,
         List<String> products,
         List<String> members,
-        List<String> aliases) {
+        List<String> aliases,
+        List<String> cpuFlags) {
     public Processor {
         if (!name.matches(backend == Backend.CUDA ? "sm_\\d{2,4}" : "[a-z][a-z0-9_-]{0,39}")) {
             throw Failure.badInput("'" + name + "' cannot name a processor. Write it like gfx1100 or sm_80.");

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.gfxkiln.api.ApiClient;
+import dev.gfxkiln.api.TargetState;
 import dev.gfxkiln.api.build.Target;
 import dev.gfxkiln.api.triage.BisectOutcome;
 import dev.gfxkiln.api.triage.BisectRequest;
@@ -68,7 +69,7 @@ final class BisectCommand extends Subcommand {
     int run(Terminal terminal) throws InterruptedException {
         String bisect = failed.buildPath() + "/bisect";
         Connection service = Connections.of(terminal, terminal.err()::println);
-        Target target = failed.choose(service.api(), terminal);
+        Target target = failed.choose(service.api(), terminal, TargetState.FAILED);
         String path = bisect + "/" + target.id();
         if (cancel) {
             return finish(terminal, service.api().post(path + "/cancel", null, Bisection.class));

@@ -8,9 +8,11 @@ import dev.gfxkiln.api.Names;
 import dev.gfxkiln.api.build.Build;
 import dev.gfxkiln.api.build.BuildRequest;
 import dev.gfxkiln.api.build.Origin;
+import dev.gfxkiln.api.export.Export;
 import dev.gfxkiln.api.export.ExportOptions;
 import dev.gfxkiln.blob.BlobCache;
 import dev.gfxkiln.chip.ChipCatalog;
+import dev.gfxkiln.chip.HostCpu;
 import dev.gfxkiln.client.Connection;
 import dev.gfxkiln.client.ExportWatch;
 import dev.gfxkiln.client.Submission;
@@ -117,6 +119,9 @@ final class BuildCommand extends Subcommand {
     @Option(names = "--force", description = "Run again what is known to fail the same way.")
     private boolean force;
 
+    @Option(names = "--no-repair", description = "After a failure, try neither other flags nor other requests.")
+    private boolean noRepair;
+
     @Mixin
     private SandboxConsent consent = new SandboxConsent();
 
@@ -161,11 +166,13 @@ final class BuildCommand extends Subcommand {
         consent.require(file, service, terminal);
         Modules.Content content = Modules.read(file, sources, service);
         Origin origin = null;
+        Long exportId = null;
         if (exportOptions.isPresent()) {
             PytorchModel model = PytorchModel.find(requireNonNull(spec.model()), file, sources);
             origin = model.origin();
-            content = content.with(
-                    new ExportWatch(service, progress::note).run(model, exportOptions.get(), force, deadline));
+            Export export = new ExportWatch(service, progress::note).run(model, exportOptions.get(), force, deadline);
+            exportId = export.id();
+            content = content.with(export);
         }
         RequestFlags.Applied applied = requestFlags.applyTo(file, content.modules(), terminal);
         RequestFlags.Gathered gathered = applied.gathered();
@@ -191,7 +198,9 @@ final class BuildCommand extends Subcommand {
                 maxRegression,
                 force,
                 UUID.randomUUID().toString(),
-                origin);
+                origin,
+                exportId,
+                noRepair);
     }
 
     private void checkOptions() {
@@ -217,7 +226,7 @@ final class BuildCommand extends Subcommand {
 
     private List<String> chips(SpecFile file, Connection service, Terminal terminal) throws IOException {
         List<String> wanted = words(chips.isEmpty() ? file.spec().chips() : chips).stream()
-                .map(chip -> chip.toLowerCase(Locale.ROOT))
+                .map(chip -> HostCpu.spelledOut(chip).toLowerCase(Locale.ROOT))
                 .distinct()
                 .toList();
         if (wanted.isEmpty()) {

@@ -160,9 +160,10 @@ final class BuildProgress {
     }
 
     private static String status(Target target) {
-        boolean explains = target.state() == TargetState.QUEUED && target.waitingFor() != null;
+        boolean explains = target.state() != TargetState.HELD && target.waitingFor() != null;
         return Outcome.standing(target)
                 + (target.cached() ? " (cached)" : "")
+                + (target.repair() == null ? "" : " (repaired)")
                 + (explains ? ", waits for " + target.waitingFor() : "");
     }
 

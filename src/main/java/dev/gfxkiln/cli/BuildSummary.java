@@ -62,6 +62,7 @@ final class BuildSummary {
         }
         table.print(out);
         section("Notes", Target::notes);
+        section("Repaired", Outcome::repairs);
         section("Not cached", target -> Stream.ofNullable(target.cacheMiss()).toList());
         section(
                 "Speed",
@@ -73,6 +74,7 @@ final class BuildSummary {
                         ? List.of()
                         : Outcome.reasons(target));
         section("Failed", target -> target.state().lost() ? Outcome.reasons(target) : List.of());
+        section("What works instead", Outcome::offers);
         out.println();
         if (build.tagOutcome() != null) {
             out.println(build.tagOutcome().describe(build.name()));
@@ -102,6 +104,9 @@ final class BuildSummary {
 
     private String verdict() {
         String level = build.accept().word();
+        if (build.trial()) {
+            return "This is a trial, so it serves nothing.";
+        }
         if (build.state() == BuildState.FAILED
                 || build.targets().stream().anyMatch(target -> target.state().lost())) {
             long lost = build.targets().stream()

@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.joining;
 import dev.gfxkiln.api.ApiClient;
 import dev.gfxkiln.api.TargetState;
 import dev.gfxkiln.api.bundle.Bundle;
-import dev.gfxkiln.chip.ChipCatalog;
+import dev.gfxkiln.chip.HostCpu;
 import dev.gfxkiln.client.fetch.Revocations;
 import dev.gfxkiln.failure.Failure;
 import java.io.IOException;
@@ -37,8 +37,7 @@ final class BundleChoice {
         if (halves.length < 2) {
             throw Failure.badInput("Name the version too: " + model + ":VERSION.");
         }
-        String wantedChip =
-                chip == null ? null : ChipCatalog.standard().parse(chip).id();
+        String wantedChip = chip == null ? null : HostCpu.parse(chip).id();
         ApiClient api = Services.connect(terminal);
         Revocations revocations = new Revocations(terminal.home());
         List<Bundle> chosen = revocations.listAndHear(api, halves[0], halves[1]).stream()

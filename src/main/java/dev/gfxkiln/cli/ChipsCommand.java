@@ -5,6 +5,7 @@ import dev.gfxkiln.api.profile.ChipSupport;
 import dev.gfxkiln.chip.Backend;
 import dev.gfxkiln.chip.Chip;
 import dev.gfxkiln.chip.ChipCatalog;
+import dev.gfxkiln.chip.HostCpu;
 import dev.gfxkiln.chip.MatrixUnit;
 import dev.gfxkiln.profile.BuildTable;
 import java.io.PrintStream;
@@ -55,9 +56,7 @@ final class ChipsCommand extends Subcommand {
 
     private static Chip chip(String name) {
         List<Chip> products = ChipCatalog.standard().named(name);
-        return products.size() == 1 && !name.contains(":")
-                ? products.get(0)
-                : ChipCatalog.standard().parse(name);
+        return products.size() == 1 && !name.contains(":") ? products.get(0) : HostCpu.parse(name);
     }
 
     private void show(List<ChipSupport> chips, PrintStream out) {

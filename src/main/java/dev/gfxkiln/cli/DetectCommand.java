@@ -1,7 +1,10 @@
 package dev.gfxkiln.cli;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.gfxkiln.chip.HostCpu;
 import dev.gfxkiln.chip.report.DetectedDevice;
 import dev.gfxkiln.chip.report.Detection;
+import dev.gfxkiln.document.Json;
 import dev.gfxkiln.failure.Failure;
 import java.io.IOException;
 import java.io.InputStream;
@@ -34,7 +37,14 @@ final class DetectCommand extends Subcommand {
     @Override
     int run(Terminal terminal) throws IOException {
         Detection detection = detect(terminal, report);
-        print(terminal, detection, out -> describe(detection, out));
+        ObjectNode value = Json.MAPPER.valueToTree(detection);
+        String cpu = report == null ? HostCpu.chip().id() : null;
+        print(terminal, value.put("cpu", cpu), out -> {
+            describe(detection, out);
+            if (cpu != null) {
+                out.println("On the CPU, --chip " + HostCpu.NAME + " is " + cpu);
+            }
+        });
         detection.notes().forEach(note -> terminal.err().println("note: " + note));
         if (detection.problem() != null) {
             terminal.err().println("gfxkiln: " + detection.problem());

@@ -2,7 +2,7 @@ package dev.gfxkiln.cli;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.gfxkiln.chip.ChipCatalog;
+import dev.gfxkiln.chip.HostCpu;
 import dev.gfxkiln.diagnosis.Diagnoser;
 import dev.gfxkiln.diagnosis.Diagnosis;
 import dev.gfxkiln.diagnosis.Facts;
@@ -68,7 +68,7 @@ final class DiagnoseCommand extends Subcommand {
     }
 
     private static @Nullable String canonical(@Nullable String chip) {
-        return chip == null ? null : ChipCatalog.standard().parse(chip).id();
+        return chip == null ? null : HostCpu.parse(chip).id();
     }
 
     /** Shows a diagnosis to a person. */

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.gfxkiln.api.check.Device;
 import dev.gfxkiln.chip.Chip;
-import dev.gfxkiln.chip.ChipCatalog;
+import dev.gfxkiln.chip.HostCpu;
 import dev.gfxkiln.diagnosis.Diagnosis;
 import dev.gfxkiln.failure.Failure;
 import dev.gfxkiln.failure.Nearest;
@@ -126,7 +126,7 @@ final class DoctorCommand extends Subcommand {
         if (full && pack == null && !writable) {
             throw Failure.badInput("The report cannot be written to " + reportFile + ". Name a file with --report.");
         }
-        List<Chip> asked = chips.stream().map(ChipCatalog.standard()::parse).toList();
+        List<Chip> asked = chips.stream().map(HostCpu::parse).toList();
         RunSettings settings = options.settings(terminal, Sandbox.probe());
         Toolchain toolchain = toolchain(terminal);
         boolean chosen = version != null || iree.folder != null;

@@ -6,6 +6,7 @@ import dev.gfxkiln.api.ApiClient;
 import dev.gfxkiln.api.TargetState;
 import dev.gfxkiln.api.build.Build;
 import dev.gfxkiln.api.build.Target;
+import dev.gfxkiln.chip.HostCpu;
 import dev.gfxkiln.failure.Failure;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -34,17 +35,18 @@ final class FailedTarget {
         return Connections.buildPath(buildId);
     }
 
-    Target choose(ApiClient api, Terminal terminal) {
+    /** @param states those that the command has a use for */
+    Target choose(ApiClient api, Terminal terminal, TargetState... states) {
         Build build = api.get(buildPath(), Build.class);
         List<Target> failed = build.targets().stream()
-                .filter(target -> target.state() == TargetState.FAILED)
+                .filter(target -> List.of(states).contains(target.state()))
                 .toList();
         if (failed.isEmpty()) {
             throw Failure.badInput("Build " + build.id() + " has no failed compile. `gfxkiln status " + build.id()
                     + "` shows where it stands.");
         }
         List<Target> chosen = failed.stream()
-                .filter(target -> fits(chip, target.chip())
+                .filter(target -> fits(chip == null ? null : HostCpu.spelledOut(chip), target.chip())
                         && fits(module, target.module())
                         && fits(toolchain, target.toolchain()))
                 .toList();

@@ -7,7 +7,7 @@ import dev.gfxkiln.api.ApiClient;
 import dev.gfxkiln.api.profile.FlagsAnswer;
 import dev.gfxkiln.api.profile.FlagsRequest;
 import dev.gfxkiln.blob.Blob;
-import dev.gfxkiln.chip.ChipCatalog;
+import dev.gfxkiln.chip.HostCpu;
 import dev.gfxkiln.document.Texts;
 import dev.gfxkiln.failure.Failure;
 import dev.gfxkiln.profile.Argument;
@@ -97,18 +97,18 @@ final class FlagsCommand extends Subcommand {
         if (chip.contains(",")) {
             throw Failure.badInput("--chip takes one chip here. To compare two, add --vs-chip.");
         }
-        ChipCatalog.standard().parse(chip);
-        ChipCatalog.standard().parse(Objects.requireNonNullElse(otherChip, chip));
+        HostCpu.parse(chip);
+        HostCpu.parse(Objects.requireNonNullElse(otherChip, chip));
         RequestFlags.Gathered gathered = gather(requestFlags.profile, terminal);
         ApiClient api = Services.connect(terminal);
-        Report report = ask(api, chip, toolchain, gathered);
+        Report report = ask(api, HostCpu.spelledOut(chip), toolchain, gathered);
         if (otherChip == null && otherProfile == null && otherToolchain == null) {
             print(terminal, report, out -> show(report, out));
             return 0;
         }
         Report other = ask(
                 api,
-                Objects.requireNonNullElse(otherChip, chip),
+                HostCpu.spelledOut(Objects.requireNonNullElse(otherChip, chip)),
                 otherToolchain == null ? toolchain : otherToolchain,
                 otherProfile == null ? gathered : gather(otherProfile, terminal));
         Comparison comparison = new Comparison(report, other, report.flagsNotIn(other), other.flagsNotIn(report));

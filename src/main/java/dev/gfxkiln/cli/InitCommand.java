@@ -3,7 +3,7 @@ package dev.gfxkiln.cli;
 import static java.util.Objects.requireNonNull;
 
 import dev.gfxkiln.api.Names;
-import dev.gfxkiln.chip.ChipCatalog;
+import dev.gfxkiln.chip.HostCpu;
 import dev.gfxkiln.client.spec.SpecFile;
 import dev.gfxkiln.client.spec.SymbolicLinks;
 import dev.gfxkiln.failure.Failure;
@@ -54,7 +54,7 @@ final class InitCommand extends Subcommand {
             names = "--chip",
             split = ",",
             paramLabel = "CHIP",
-            description = "The chips to build for; cpu unless named.")
+            description = "The chips to build for; cpu and cpu:host unless named.")
     List<String> chips = new ArrayList<>();
 
     @Mixin
@@ -65,9 +65,9 @@ final class InitCommand extends Subcommand {
 
     @Override
     int run(Terminal terminal) throws IOException, InterruptedException {
-        chips.forEach(ChipCatalog.standard()::parse);
+        chips.forEach(HostCpu::parse);
         List<String> listed = chips.isEmpty()
-                ? List.of("cpu")
+                ? List.of("cpu", HostCpu.NAME)
                 : chips.stream()
                         .map(chip -> chip.strip().toLowerCase(Locale.ROOT))
                         .toList();

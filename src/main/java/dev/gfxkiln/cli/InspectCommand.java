@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.gfxkiln.chip.Chip;
-import dev.gfxkiln.chip.ChipCatalog;
+import dev.gfxkiln.chip.HostCpu;
 import dev.gfxkiln.document.Json;
 import dev.gfxkiln.failure.Failure;
 import dev.gfxkiln.vmfb.Kernel;
@@ -44,8 +44,7 @@ final class InspectCommand extends Subcommand {
 
     @Override
     int run(Terminal terminal) {
-        Optional<Chip> device =
-                Optional.ofNullable(chip).map(typed -> ChipCatalog.standard().parse(typed));
+        Optional<Chip> device = Optional.ofNullable(chip).map(HostCpu::parse);
         Vmfb vmfb = Vmfb.read(file);
         Optional<String> misfit = device.flatMap(vmfb::misfit);
         Object report = vmfb;

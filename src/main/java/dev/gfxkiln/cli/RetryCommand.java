@@ -4,6 +4,7 @@ import dev.gfxkiln.api.build.Build;
 import dev.gfxkiln.client.Connection;
 import java.io.IOException;
 import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -12,7 +13,12 @@ import picocli.CommandLine.Parameters;
 @Command(
         name = "retry",
         description = "Run a build's failed and cancelled targets again, and wait as build does.",
-        footer = {"%nExamples:", "  gfxkiln retry BUILD_ID", "  gfxkiln retry BUILD_ID --force --timeout 30m"})
+        footer = {
+            "%nExamples:",
+            "  gfxkiln retry BUILD_ID",
+            "  gfxkiln retry BUILD_ID --force --timeout 30m",
+            "  gfxkiln retry BUILD_ID --offer 12"
+        })
 final class RetryCommand extends Subcommand {
     @Parameters(paramLabel = "BUILD_ID")
     private String id = "";
@@ -20,13 +26,19 @@ final class RetryCommand extends Subcommand {
     @Option(names = "--force", description = "Also run again what is known to fail the same way.")
     private boolean force;
 
+    @Option(
+            names = "--offer",
+            paramLabel = "ID",
+            description = "Apply this offer of the build instead, as a new build.")
+    private @Nullable Long offer;
+
     @Mixin
     private WaitOptions waiting = new WaitOptions();
 
     @Override
     int run(Terminal terminal) throws IOException, InterruptedException {
         Duration limit = waiting.check();
-        String path = Connections.buildPath(id) + "/retry?force=" + force;
+        String path = Connections.buildPath(id) + (offer == null ? "/retry?force=" + force : "/offers/" + offer);
         BuildProgress progress = new BuildProgress(terminal);
         Connection service = Connections.of(terminal, progress::note);
         return waiting.finish(this, terminal, service, progress, service.api().post(path, null, Build.class), limit);

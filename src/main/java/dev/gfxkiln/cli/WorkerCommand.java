@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.collect.Maps;
 import dev.gfxkiln.api.work.Capability;
-import dev.gfxkiln.chip.ChipCatalog;
+import dev.gfxkiln.chip.HostCpu;
 import dev.gfxkiln.failure.Failure;
 import dev.gfxkiln.sandbox.Sandbox;
 import dev.gfxkiln.toolchain.ToolchainCache;
@@ -123,7 +123,7 @@ final class WorkerCommand extends Subcommand {
                 Duration.ofSeconds(drainSeconds),
                 (long) limits.cacheSize << 30,
                 healthFile,
-                requiredChip == null ? null : ChipCatalog.standard().parse(requiredChip));
+                requiredChip == null ? null : HostCpu.parse(requiredChip));
         Worker worker = new Worker(
                 Services.connect(terminal),
                 settings,

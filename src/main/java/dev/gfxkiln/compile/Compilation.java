@@ -31,6 +31,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The runs of iree-compile that one target takes, in a folder that holds its inputs, within one time limit. */
@@ -55,15 +56,7 @@ final class Compilation {
 
     JobResult.Compiled run(@Nullable FrontEnds frontEnds, boolean moreToCome) throws IOException, InterruptedException {
         boolean whole = job.flags().stream().noneMatch(flag -> flag.matches("--?compile-(to|from)=.*"));
-        if (!sandbox.enabled()) {
-            screen(Compiler.INPUT, job.source().name());
-            for (Blob attachment : job.attachments()) {
-                // A spec's name ends in .mlir or .mlirbc. The other attachments are weights to inline.
-                if (attachment.extension().startsWith("mlir")) {
-                    screen(attachment.name(), attachment.name());
-                }
-            }
-        }
+        screenInputs();
         context.say("iree-compile " + Compiler.INPUT + " " + String.join(" ", job.flags()) + " -o " + Compiler.OUTPUT);
         if (whole && frontEnds != null && frontEnds.provide(job, work, moreToCome ? this::makeFrontEnd : null)) {
             context.say("Resuming after the abi phase, which this model's chips share.");
@@ -86,7 +79,32 @@ final class Compilation {
         return new JobResult.Compiled(stored, matches, List.copyOf(warnings), sandbox.enabled(), peakMemory);
     }
 
+    /** Compiles any file of the folder with more flags, keeps no vmfb, and returns the failure if there is one. */
+    Optional<Diagnosis> attempt(String file, List<String> more) throws IOException, InterruptedException {
+        input = List.of(file);
+        Diagnostics diagnostics = new Diagnostics();
+        ToolResult result =
+                run(call(Stream.concat(job.flags().stream(), more.stream()).toList(), "/dev/null")
+                        .onLine(diagnostics));
+        Optional<String> error = diagnostics.firstError();
+        return result.succeeded() && error.isEmpty()
+                ? Optional.empty()
+                : Optional.of(explain(result, error.orElse("")));
+    }
+
     /** With no sandbox, the compiler is given only text in which nothing names a file outside its folder. */
+    void screenInputs() throws IOException, InterruptedException {
+        if (!sandbox.enabled()) {
+            screen(Compiler.INPUT, job.source().name());
+            for (Blob attachment : job.attachments()) {
+                // A spec's name ends in .mlir or .mlirbc. The other attachments are weights to inline.
+                if (attachment.extension().startsWith("mlir")) {
+                    screen(attachment.name(), attachment.name());
+                }
+            }
+        }
+    }
+
     private void screen(String file, String name) throws IOException, InterruptedException {
         if (ModelText.isBytecode(work.resolve(file))) {
             String why = name + " is bytecode, which IREE " + toolchain.version()

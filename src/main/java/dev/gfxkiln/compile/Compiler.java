@@ -80,7 +80,7 @@ public final class Compiler {
         return new JobResult.Probed();
     }
 
-    private static void stage(Job.Compile job, JobContext context, Path work) throws IOException {
+    static void stage(Job.Compile job, JobContext context, Path work) throws IOException {
         Path input = work.resolve(INPUT);
         ModelText.stage(context.blobs().get(job.source()), input);
         Optional<Diagnosis> refusal = ModelText.notAModel(input, job.source().name());

@@ -15,8 +15,9 @@ import org.yaml.snakeyaml.reader.UnicodeReader;
  * of the model's constants in memory.
  *
  * @param parameters the weights that it declares, by scope
+ * @param hasF64 some operation gives f64 values
  */
-public record SourceFacts(Map<String, List<Parameter>> parameters, Arithmetic arithmetic) {
+public record SourceFacts(Map<String, List<Parameter>> parameters, Arithmetic arithmetic, boolean hasF64) {
     public static SourceFacts read(InputStream source) throws IOException {
         SourceScan scan = new SourceScan();
         InputStream in = new BufferedInputStream(source, 1 << 16);

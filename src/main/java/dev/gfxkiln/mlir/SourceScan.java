@@ -44,6 +44,7 @@ final class SourceScan {
     private final Map<String, Set<Parameter>> parameters = new TreeMap<>();
     private final Map<String, String> aliases = new HashMap<>();
     private Arithmetic arithmetic = Arithmetic.EXACT;
+    private boolean hasF64;
     private int kept;
     private long characters;
 
@@ -101,6 +102,7 @@ final class SourceScan {
         for (Matcher found = ELEMENT.matcher(text); found.find(); ) {
             element = found.group(1);
         }
+        hasF64 |= element.equals("f64");
         rounds(
                 switch (element) {
                     case "f32" -> Arithmetic.F32;
@@ -113,7 +115,7 @@ final class SourceScan {
     SourceFacts facts() {
         Map<String, List<Parameter>> lists = new TreeMap<>();
         parameters.forEach((scope, declared) -> lists.put(scope, List.copyOf(declared)));
-        return new SourceFacts(lists, arithmetic);
+        return new SourceFacts(lists, arithmetic, hasF64);
     }
 
     private void rounds(Arithmetic other) {

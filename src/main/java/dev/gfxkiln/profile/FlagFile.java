@@ -37,6 +37,9 @@ public record FlagFile(List<String> flags, Map<String, List<String>> sections, L
     private static final Pattern COMPILER_FLAG =
             Pattern.compile("--?(?:iree|mlir)-.*", Pattern.DOTALL | Pattern.CASE_INSENSITIVE);
 
+    /** Of a shell, of cmd.exe or of a Python f-string. */
+    private static final Pattern VARIABLE = Pattern.compile("[$`{]|%\\w++%");
+
     public static FlagFile read(String text, String name, FlagRules rules) {
         return ErrorContext.naming(name, () -> {
             Reader reader = new Reader(rules, name);
@@ -166,8 +169,17 @@ public record FlagFile(List<String> flags, Map<String, List<String>> sections, L
                     && (namesSpec(flag) || !MODEL.matcher(next).matches())) {
                 flag += "=" + rest.remove();
             }
-            if (rules.listed(rules.suppliedByToolchain(), Argument.parse(flag).name())) {
+            Argument argument = Argument.parse(flag);
+            boolean variable =
+                    !flag.contains(Pipeline.FLAG) && VARIABLE.matcher(flag).find();
+            if (rules.listed(rules.suppliedByToolchain(), argument.name())) {
                 skip(flag, "the toolchain brings its own");
+            } else if (rules.debugging().stream().anyMatch(argument.name()::startsWith)) {
+                skip(flag, "it only dumps or prints for debugging");
+            } else if (variable && TargetClaims.isClaim(argument)) {
+                skip(flag, "--chip says what to build for");
+            } else if (variable && !namesSpec("--" + argument.name())) {
+                throw Failure.badInput(flag + " takes its value from a variable. Write the value in its place.");
             } else {
                 current.add(flag);
             }

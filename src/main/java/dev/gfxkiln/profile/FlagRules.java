@@ -25,6 +25,7 @@ public record FlagRules(
         List<List<String>> replacements,
         Set<String> optional,
         Set<String> suppliedByToolchain,
+        List<String> debugging,
         Map<String, List<String>> allowedValues,
         List<Pass> passes,
         Set<String> allowed) {
@@ -70,6 +71,7 @@ public record FlagRules(
                 both(more.replacements, replacements),
                 Set.copyOf(both(more.optional, optional)),
                 Set.copyOf(both(more.suppliedByToolchain, suppliedByToolchain)),
+                both(more.debugging, debugging),
                 values,
                 both(more.passes, passes),
                 Set.copyOf(both(more.allowed, allowed)));

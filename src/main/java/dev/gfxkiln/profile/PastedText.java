@@ -13,10 +13,10 @@ import java.util.regex.Pattern;
  */
 final class PastedText {
     /** Python's subprocess puts a quote around the list that it reports. */
-    private static final Pattern LIST_START = Pattern.compile("'?\\[\\s*+r?['\"]");
+    private static final Pattern LIST_START = Pattern.compile("'?\\[\\s*+[rf]{0,2}['\"]");
 
     private static final Pattern LIST_ITEM =
-            Pattern.compile("\\G(?:[\\s,]|#[^\\n]*+)*+(?:r?'([^'\\n]*+)'|r?\"([^\"\\n]*+)\"|(]))");
+            Pattern.compile("\\G(?:[\\s,]|#[^\\n]*+)*+(?:[rf]{0,2}'([^'\\n]*+)'|[rf]{0,2}\"([^\"\\n]*+)\"|(]))");
     private static final Pattern CONTINUATION = Pattern.compile("(?:\\\\|(?<= )[`^])[ \\t]*+\\n(?:>>? )?");
 
     private final String text;
@@ -35,7 +35,10 @@ final class PastedText {
                 .replaceAll("(?<![\\w-])[\\u2013\\u2014]-?(?=[A-Za-z])", "--")
                 .replaceAll("[\\u200b\\ufeff]|\\e\\[[\\d;]{0,20}m", "")
                 .replaceAll("\\h", " ")
-                .replaceAll("(?m)^ *+```\\w*+ *+$", "");
+                .replaceAll("(?m)^ *+```\\w*+ *+$", "")
+                .replaceAll("(?m)(?<![^ \\n])`(iree-[^`\\n]*+)`", "$1")
+                .replaceAll("(?<![^\\s(\\[,=])f(?=['\"](?:-|iree-))", "")
+                .replaceAll("(?<==)`([^`\\n]*+)`", "\\$($1)");
         PastedText reader = new PastedText(CONTINUATION.matcher(plain).replaceAll(""));
         List<List<String>> lines = new ArrayList<>();
         while (reader.at < reader.text.length()) {

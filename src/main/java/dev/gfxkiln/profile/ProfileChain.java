@@ -1,15 +1,26 @@
 package dev.gfxkiln.profile;
 
+import dev.gfxkiln.blob.Blob;
 import dev.gfxkiln.blob.Sha256;
 import dev.gfxkiln.document.Json;
+import dev.gfxkiln.document.Resources;
 import dev.gfxkiln.failure.Failure;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /** A profile and all that it extends, parents first, each once. */
 public record ProfileChain(List<NamedProfile> profiles) {
+    /** How the origin of a flag from cpu-levels.yaml begins. */
+    static final String CPU_LEVELS = "CPU level";
+
     private static final int MAX_PROFILES = 16;
+
+    private static final class CpuLevels {
+        static final Profile PROFILE =
+                Profile.read(Resources.text("flags-profiles/cpu-levels.yaml"), "cpu-levels.yaml");
+    }
 
     /** @param library finds a parent by name, or throws */
     public static ProfileChain of(NamedProfile profile, Function<String, NamedProfile> library) {
@@ -71,17 +82,26 @@ public record ProfileChain(List<NamedProfile> profiles) {
         return toolchains().isEmpty() || toolchains().stream().anyMatch(range -> Versions.within(toolchain, range));
     }
 
+    /** Those of the CPU levels come first. */
     public List<FlagChange> changes(FlagSubject subject) {
-        return profiles.stream()
-                .flatMap(each -> each.profile().orderedLayers().stream()
-                        .filter(layer -> layer.when().matches(subject))
-                        .map(layer -> new FlagChange(
-                                "profile " + each.name() + " (" + layer.when().describe() + ")",
-                                layer.remove(),
-                                layer.allFlags(),
-                                each.attachments(),
-                                layer.specMustMatch(),
-                                layer.warning())))
+        return Stream.concat(
+                        changes(subject, CpuLevels.PROFILE, CPU_LEVELS, List.of()),
+                        profiles.stream()
+                                .flatMap(each ->
+                                        changes(subject, each.profile(), "profile " + each.name(), each.attachments())))
                 .toList();
+    }
+
+    private static Stream<FlagChange> changes(
+            FlagSubject subject, Profile profile, String origin, List<Blob> attachments) {
+        return profile.orderedLayers().stream()
+                .filter(layer -> layer.when().matches(subject))
+                .map(layer -> new FlagChange(
+                        origin + " (" + layer.when().describe() + ")",
+                        layer.remove(),
+                        layer.allFlags(),
+                        attachments,
+                        layer.specMustMatch(),
+                        layer.warning()));
     }
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.gfxkiln.chip.Backend;
 import dev.gfxkiln.chip.Chip;
+import dev.gfxkiln.chip.ChipCatalog;
 import dev.gfxkiln.failure.Failure;
 import java.util.Locale;
 import java.util.Map;
@@ -32,9 +33,11 @@ final class TargetClaims {
             Map.entry("iree-cuda-target", processor(Backend.CUDA)),
             Map.entry("iree-hal-cuda-llvm-target-arch", processor(Backend.CUDA)),
             Map.entry("iree-vulkan-target", processor(Backend.VULKAN)),
-            Map.entry("iree-vulkan-target-triple", (chip, value) -> false),
-            Map.entry("iree-llvmcpu-target-triple", (chip, value) -> value.startsWith(chip.processor() + "-")),
-            Map.entry("iree-llvmcpu-target-cpu", (chip, value) -> value.equals("generic")),
+            Map.entry(
+                    "iree-vulkan-target-triple",
+                    (chip, value) -> processor(Backend.VULKAN).test(chip, value.replaceFirst("-.*", ""))),
+            Map.entry("iree-llvmcpu-target-triple", (chip, value) -> value.startsWith(chip.architecture() + "-")),
+            Map.entry("iree-llvmcpu-target-cpu", (chip, value) -> value.equals(TargetFlags.llvmCpu(chip))),
             Map.entry("iree-llvmcpu-target-cpu-features", (chip, value) -> value.isEmpty()));
 
     private TargetClaims() {}
@@ -53,8 +56,8 @@ final class TargetClaims {
             notes.note(flag + " agrees with the chip " + chip.id() + ", whose own flags take its place.");
         } else {
             throw Failure.badInput(flag + " contradicts the chip " + chip.id()
-                    + (aboutCpu ? ", whose code must run on every machine of that architecture" : "")
-                    + ". Leave the flag out: --chip alone says what to build for.");
+                    + ". Leave the flag out: --chip alone says what to build for."
+                    + (aboutCpu ? " For this machine's instruction sets, that is --chip cpu:host." : ""));
         }
     }
 
@@ -63,8 +66,17 @@ final class TargetClaims {
     }
 
     private static BiPredicate<Chip, String> processor(Backend backend) {
-        return (chip, value) ->
-                chip.backend() == backend && (value.equals(chip.processor()) || value.equals(chip.card()));
+        return (chip, value) -> chip.backend() == backend
+                && (value.equals(chip.processor()) || value.equals(chip.card()) || isOfFamily(chip, value));
+    }
+
+    /** IREE takes a family, such as rdna3, for a target. To it RDNA 3.5 is RDNA 3. */
+    private static boolean isOfFamily(Chip chip, String value) {
+        return ChipCatalog.standard()
+                .processor(chip.processor())
+                .filter(processor ->
+                        processor.family().replaceFirst("\\..*", "").equals(value))
+                .isPresent();
     }
 
     private static boolean features(Chip chip, String value) {

@@ -51,15 +51,19 @@ public final class TargetFlags {
                 : List.of(device, "--iree-vulkan-target=" + chip.processor());
     }
 
+    /** "generic" is the architecture's baseline. Left unsaid it is the same, but with a warning. */
+    static String llvmCpu(Chip chip) {
+        return chip.cpuLevel() == 1 ? "generic" : chip.processor().replace('_', '-');
+    }
+
     private static List<String> cpu(Chip chip, String version) {
-        // "generic" is the architecture's baseline. Left unsaid it is the same, but with a warning.
         List<String> flags = new ArrayList<>(
                 Versions.within(version, "<2.9")
                         ? List.of("--iree-hal-target-backends=llvm-cpu")
                         : List.of(
                                 "--iree-hal-target-device=local", "--iree-hal-local-target-device-backends=llvm-cpu"));
-        flags.add("--iree-llvmcpu-target-triple=" + chip.processor() + "-unknown-unknown-eabi-elf");
-        flags.add("--iree-llvmcpu-target-cpu=generic");
+        flags.add("--iree-llvmcpu-target-triple=" + chip.architecture() + "-unknown-unknown-eabi-elf");
+        flags.add("--iree-llvmcpu-target-cpu=" + llvmCpu(chip));
         return List.copyOf(flags);
     }
 }

@@ -6,6 +6,7 @@ import dev.gfxkiln.api.bundle.Manifest;
 import dev.gfxkiln.document.Json;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -36,8 +37,14 @@ public final class Statements {
             inputs.add(Map.of("uri", origin.uri(), "digest", Map.of("gitCommit", origin.commit())));
         }
         Map<String, Object> flags = new LinkedHashMap<>();
+        Map<String, Object> internal = new HashMap<>(Map.of("workers", workers, "sandboxed", sandboxed));
+        Map<String, Object> repairs = new HashMap<>();
         for (Manifest.Entry module : manifest.modules()) {
             flags.put(module.name(), module.flags());
+            if (!module.repairs().isEmpty()) {
+                repairs.put(module.name(), module.repairs());
+                internal.put("repairs", repairs);
+            }
             inputs.add(resource(module.source().name(), module.source().sha256()));
             module.attachments().forEach(blob -> inputs.add(resource(blob.name(), blob.sha256())));
         }
@@ -53,7 +60,7 @@ public final class Statements {
                         "toolchain", manifest.toolchain(),
                         "flags", flags),
                 "internalParameters",
-                Map.of("workers", workers, "sandboxed", sandboxed),
+                internal,
                 "resolvedDependencies",
                 inputs);
         Map<String, Object> run = Map.of(

@@ -2,7 +2,7 @@ package dev.gfxkiln.validation;
 
 import dev.gfxkiln.api.check.Device;
 import dev.gfxkiln.chip.Chip;
-import dev.gfxkiln.chip.ChipCatalog;
+import dev.gfxkiln.chip.HostCpu;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -26,7 +26,7 @@ final class HostFacts {
 
     /** Its memory is left unknown: weights are read from their files, so their size rules nothing out. */
     static Device cpu() {
-        Chip chip = ChipCatalog.standard().parse("cpu");
+        Chip chip = HostCpu.chip();
         String name = find(Path.of("/proc/cpuinfo"), "^model name\\s*: (.+)").orElse(chip.processor());
         return new Device("cpu", Drivers.CPU, chip.id(), name, 0, null, Device.Kind.HARDWARE, null);
     }

@@ -14,6 +14,7 @@ import java.io.IOException;
 import java.io.Writer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -28,7 +29,7 @@ final class Runner {
     private static final String NO_SUCH_FUNCTION = "gfxkiln_load_only";
     private static final Pattern RESULT =
             Pattern.compile("(?m)^result\\[\\d++]: (?:hal\\.buffer_view\\R)?+([^=\\s]*+)");
-    private static final int SAMPLES = 7;
+    static final int SAMPLES = 7;
 
     private final Workspace workspace;
     private final Program program;
@@ -37,6 +38,7 @@ final class Runner {
     private final List<String> deviceArguments;
     private final Writer log;
     private final Map<Invocation, List<TensorType>> resultTypes = new HashMap<>();
+    private final Map<Invocation, Duration> lastRuns = new HashMap<>();
 
     /**
      * @param chip what the program was built for
@@ -79,7 +81,7 @@ final class Runner {
             arguments.add("--output=@" + file.getFileName());
             results.add(new Tensor(type, file));
         }
-        require(runModule(arguments));
+        lastRuns.put(invocation, require(runModule(arguments)).elapsed());
         for (Tensor result : results) {
             if (!Folders.isPlainFile(result.file())
                     || Files.size(result.file()) != result.type().bytes()) {
@@ -94,6 +96,11 @@ final class Runner {
             }
         }
         return results;
+    }
+
+    /** How long its latest run took, with the loading. */
+    Duration lastRun(Invocation invocation) {
+        return lastRuns.getOrDefault(invocation, Duration.ZERO);
     }
 
     Timing benchmark(Invocation invocation) throws IOException, InterruptedException, RunFailed {

@@ -3,12 +3,14 @@ package dev.gfxkiln.vmfb;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Predicate;
 
 /** The little that is needed of an ELF file: its header and its notes. */
 final class Elf {
     static final int AMDGPU = 224;
 
     private static final int NOTE_SECTION = 7;
+    private static final int EXECUTABLE = 4;
 
     private final ByteBuffer image;
     private final ReadingBudget budget;
@@ -30,7 +32,20 @@ final class Elf {
         return image.get(4) == 2;
     }
 
-    String architecture() {
+    /** As a chip names it: the architecture, with the x86-64 level that the code needs. */
+    String processor() {
+        String architecture = architecture();
+        if (!architecture.equals("x86_64")) {
+            return architecture;
+        }
+        int level = sections(header -> (header.getLong(8) & EXECUTABLE) != 0).stream()
+                .mapToInt(X86Level::of)
+                .max()
+                .orElse(1);
+        return level == 1 ? architecture : architecture + "-v" + level;
+    }
+
+    private String architecture() {
         return switch (machine()) {
             case 3 -> "x86";
             case 40 -> "arm";
@@ -53,16 +68,8 @@ final class Elf {
     /** The contents of a 64-bit file's notes with this owner and type. */
     List<ByteBuffer> notes(String owner, int type) {
         List<ByteBuffer> found = new ArrayList<>();
-        int entrySize = Buffers.u16(image, 58);
-        int count = Buffers.u16(image, 60);
-        budget.work(count);
-        for (long index = 0; index < count; index++) {
-            ByteBuffer header = Buffers.slice(image, image.getLong(40) + index * entrySize, entrySize);
-            if (header.getInt(4) != NOTE_SECTION) {
-                continue;
-            }
-            ByteBuffer rest = Buffers.slice(image, header.getLong(24), header.getLong(32));
-            budget.work(rest.limit());
+        for (ByteBuffer section : sections(header -> header.getInt(4) == NOTE_SECTION)) {
+            ByteBuffer rest = section;
             while (rest.limit() > 0) {
                 long content = 12 + aligned(Buffers.u32(rest, 0));
                 long length = Buffers.u32(rest, 4);
@@ -72,6 +79,22 @@ final class Elf {
                     found.add(Buffers.slice(rest, content, length));
                 }
                 rest = Buffers.from(rest, Math.min(rest.limit(), content + aligned(length)));
+            }
+        }
+        return found;
+    }
+
+    /** The contents of a 64-bit file's sections, chosen by their headers. */
+    private List<ByteBuffer> sections(Predicate<ByteBuffer> wanted) {
+        List<ByteBuffer> found = new ArrayList<>();
+        int entrySize = Buffers.u16(image, 58);
+        int count = Buffers.u16(image, 60);
+        budget.work(count);
+        for (long index = 0; index < count; index++) {
+            ByteBuffer header = Buffers.slice(image, image.getLong(40) + index * entrySize, entrySize);
+            if (wanted.test(header)) {
+                budget.work(header.getLong(32));
+                found.add(Buffers.slice(image, header.getLong(24), header.getLong(32)));
             }
         }
         return found;

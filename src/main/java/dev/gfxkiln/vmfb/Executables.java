@@ -146,7 +146,7 @@ final class Executables {
             // For IREE's amdgpu driver, which cannot stand in for hip.
             unreadFormats.add("amdgpu-hsaco");
         } else {
-            codeObjects.add(new CodeObject(Backend.CPU, elf.architecture(), List.of(), "elf", null, bytes));
+            codeObjects.add(new CodeObject(Backend.CPU, elf.processor(), List.of(), "elf", null, bytes));
         }
     }
 
@@ -180,7 +180,8 @@ final class Executables {
                     + " it shows that a device has the features that it needs.");
         }
         if (has(Backend.CPU)) {
-            notes.add("CPU code names its architecture, but not the instruction sets, such as AVX-512, that it uses.");
+            notes.add("An x86-64 level is read from the instructions. Extensions beyond the levels, such as VNNI, and"
+                    + " the instruction sets of other architectures, are not told apart.");
         }
         return notes;
     }

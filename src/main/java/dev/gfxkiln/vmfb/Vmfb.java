@@ -77,7 +77,11 @@ public record Vmfb(
         String wanted = asked.backend() == Backend.VULKAN
                 ? Chip.PORTABLE_VULKAN.id()
                 : asked.withoutCard().id();
-        if (chips.stream().allMatch(wanted::equals)) {
+        // A small kernel for a CPU level may use nothing that a lower one lacks.
+        if (asked.backend() == Backend.CPU
+                ? codeObjects.stream()
+                        .allMatch(code -> code.target().misfit(asked).isEmpty())
+                : chips.stream().allMatch(wanted::equals)) {
             return Optional.empty();
         }
         return Optional.of("it has code for " + String.join(" and ", chips) + ", not "
@@ -96,7 +100,7 @@ public record Vmfb(
                 .stream()
                         .flatMap(chip -> chip.misfit(device.presumed()).stream())
                         .findFirst();
-        return candidates.size() < 2
+        return candidates.size() < 2 || device.backend() == Backend.CPU
                 ? reason
                 : reason.map(text ->
                         "it has code for " + candidates.stream().map(Chip::id).collect(joining(" and "))

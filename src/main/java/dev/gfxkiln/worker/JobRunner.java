@@ -4,13 +4,17 @@ import static java.util.Objects.requireNonNull;
 
 import dev.gfxkiln.api.check.Device;
 import dev.gfxkiln.api.work.Capability;
+import dev.gfxkiln.api.work.CutJob;
 import dev.gfxkiln.api.work.ExportJob;
 import dev.gfxkiln.api.work.Job;
 import dev.gfxkiln.api.work.JobResult;
 import dev.gfxkiln.api.work.Lease;
+import dev.gfxkiln.api.work.ReduceJob;
 import dev.gfxkiln.compile.Compiler;
+import dev.gfxkiln.compile.Reducer;
 import dev.gfxkiln.diagnosis.JobFailed;
 import dev.gfxkiln.export.Exporter;
+import dev.gfxkiln.onnx.OnnxCutter;
 import dev.gfxkiln.onnx.OnnxImporter;
 import dev.gfxkiln.sandbox.JobContext;
 import dev.gfxkiln.toolchain.ToolchainCache;
@@ -43,6 +47,8 @@ public record JobRunner<J extends Job>(
         Compiler compiler =
                 new Compiler(toolchains, runs.sandbox(), settings.scratch().resolve("front-ends"));
         OnnxImporter importer = new OnnxImporter(toolchains, runs.sandbox());
+        Reducer reducer = new Reducer(toolchains, runs.sandbox());
+        OnnxCutter cutter = new OnnxCutter(toolchains, runs.sandbox());
         References references = new References(toolchains, runs);
         Validator validator = new Validator(toolchains, runs, settings.name());
         Exporter exporter = new Exporter(toolchains, runs.sandbox());
@@ -54,6 +60,8 @@ public record JobRunner<J extends Job>(
                         Capability.COMPILE,
                         (job, on) ->
                                 compiler.compile(job, on.context(), on.lease().moreOfItsSource())),
+                new JobRunner<>(ReduceJob.class, Capability.COMPILE, (job, on) -> reducer.run(job, on.context())),
+                new JobRunner<>(CutJob.class, Capability.IMPORT, (job, on) -> cutter.run(job, on.context())),
                 new JobRunner<>(Job.Probe.class, Capability.COMPILE, (job, on) -> compiler.probe(job, on.context())),
                 new JobRunner<>(
                         Job.Reference.class, Capability.COMPILE, (job, on) -> references.run(job, on.context())),

@@ -124,7 +124,7 @@ class VerifyCommandTest {
         Job.Compile compile = job.compile();
         Chip chip = ChipCatalog.standard().parse(compile.chip());
         Manifest.Entry module = new Manifest.Entry(
-                "model", job.vmfb(), job.weights(), compile.source(), compile.flags(), List.of(), Map.of());
+                "model", job.vmfb(), job.weights(), compile.source(), compile.flags(), List.of(), Map.of(), Map.of());
         Manifest manifest = new Manifest(
                 Manifest.FORMAT_VERSION,
                 "scaled",

@@ -17,7 +17,7 @@ public final class Python {
 
     private Python() {}
 
-    static Cli.Result run(Cli cli, String script, String... arguments) {
+    public static Cli.Result run(Cli cli, String script, String... arguments) {
         return with(cli)
                 .execute(Stream.concat(Stream.of("python3", "-c", script), Stream.of(arguments))
                         .toList());

@@ -6,10 +6,12 @@ import dev.gfxkiln.testing.Cli;
 import dev.gfxkiln.testing.Iree;
 import dev.gfxkiln.testing.Prerequisites;
 import dev.gfxkiln.testing.Service;
+import dev.gfxkiln.testing.TinyOnnx;
 import dev.gfxkiln.validation.StandInHip;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.UUID;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -77,5 +79,48 @@ class PythonClientIT {
                 cli.execute("python3", "-m", "unittest", "discover", "--start-directory", "clients/python/tests");
 
         assertThat(result.exits(0).err()).containsPattern("Ran [1-9]\\d+ tests").doesNotContain("skipped");
+    }
+
+    @Test
+    void itBuildsASpecOrAFileAsTheCommandLineDoes(@TempDir Path scratch) throws IOException {
+        Path folder = Files.createDirectories(scratch.resolve("my model/docs")).getParent();
+        Files.write(folder.resolve("net.onnx"), TinyOnnx.withExternalData(17, "net.data", 1));
+        Files.write(folder.resolve("net.data"), TinyOnnx.externalData(0.25f));
+        Files.writeString(folder.resolve("docs/labels.txt"), "yes\nno\n");
+        Files.writeString(folder.resolve("mine.yaml"), "flags: [--iree-opt-const-eval=false]");
+        Files.writeString(folder.resolve("gfxkiln.yaml"), """
+            \ufeffname: p%s\r
+            chips: cpu\r
+            profile: mine.yaml\r
+            files: [docs]\r
+            modules:\r
+              - {name: net, source: net.onnx, checks: [{function: classify, inputs: [1x64xf32=1], expect: [1x2xf32=17 18]}]}\r
+            """.formatted(UUID.randomUUID()));
+        Files.createSymbolicLink(folder.resolve("link.yaml"), Files.writeString(scratch.resolve("secret"), "x"));
+        Files.writeString(
+                folder.resolve("leaks.yaml"),
+                "{name: leaks, chips: [cpu], files: [link.yaml], modules: [{name: a, source: net.onnx}]}");
+        Cli cli = Service.shared().cli().in(scratch);
+
+        Cli.Result result = Python.run(cli, """
+            import gfxkiln
+            print(gfxkiln.build("my model", accept="verified")["version"])
+            print(gfxkiln.build("my model/net.onnx", chips=["cpu"], accept="verified")["version"])
+            gfxkiln.build("my model/leaks.yaml")
+            """);
+
+        assertThat(result.exits(1).err()).contains("link.yaml is a link to");
+        assertThat(result.out().lines())
+                .containsExactly(
+                        cli.run("build", "my model", "--json")
+                                .exits(0)
+                                .json()
+                                .get("version")
+                                .asText(),
+                        cli.run("build", "my model/net.onnx", "--chip", "cpu", "--json")
+                                .exits(0)
+                                .json()
+                                .get("version")
+                                .asText());
     }
 }

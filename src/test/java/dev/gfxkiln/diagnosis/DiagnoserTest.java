@@ -150,7 +150,7 @@ class DiagnoserTest {
             strings = {
                 "a.mlir:1:2: warning: odd\na.mlir:3:4: error: the moon is full",
                 "Traceback (most recent call last):\n  File \"a.py\", line 1\nKeyError: 'the moon is full'",
-                "Export failed:\nTraceback (most recent call last):\n  File \"a.py\"\ntorch._dynamo.exc.Unsupported: the moon is full",
+                "Export failed:\nTraceback (most recent call last):\n  File \"a.py\"\nsky.exc.Unsupported: the moon is full",
                 "runtime/moon.c:12: DATA_LOSS; the moon is full",
                 "[ERROR] the moon is full"
             })

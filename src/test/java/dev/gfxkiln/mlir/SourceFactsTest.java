@@ -44,7 +44,8 @@ class SourceFactsTest {
             Map.of(
                     "model", List.of(new Parameter("a b.w\u00e9", "f16", List.of(2L, 4L), 16)),
                     "", List.of(new Parameter("count", "i32", List.of(), 4))),
-            Arithmetic.F16);
+            Arithmetic.F16,
+            false);
 
     @Test
     void readsTheSameFromTextHoweverItIsSavedAndFromBytecode() throws IOException {

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.gfxkiln.failure.Failure;
+import dev.gfxkiln.testing.Iree;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -144,5 +145,49 @@ class FlagFileTest {
 
     private static FlagFile read(String text) {
         return FlagFile.read(text, "f", FlagRules.standard());
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "iree-compile m.mlir --iree-hip-target=$(rocm_agent_enumerator | sed -n '1 p') --iree-opt-level=O3",
+                "iree-compile m.mlir --iree-hip-target=`amdgpu-arch | head -1` --iree-opt-level=O3",
+                "iree-compile m.mlir --iree-hip-target=${CHIP} --iree-opt-level=O3 --mlir-print-ir-after-all",
+                "iree-compile m.mlir --iree-hip-target \"$CHIP\" --iree-opt-level=O3 --iree-hal-dump-executable-files-to out/x",
+                "iree-compile.exe m.mlir --iree-hip-target=%CHIP% --iree-opt-level=O3",
+                "flags = [f\"--iree-hip-target={chip}\", f'--iree-opt-level=O3']",
+                "flags.append(f\"--iree-hip-target={args.chip}\")\n    f\"--iree-opt-level=O3\",",
+                "Run `iree-compile m.mlir --iree-opt-level=O3`"
+            })
+    void aTargetFromAVariableAndDebuggingFlagsAreLeftOut(String text) {
+        assertThat(read(text).flags()).containsExactly("--iree-opt-level=O3");
+    }
+
+    @Test
+    void anyOtherValueFromAVariableIsRefused() {
+        assertThatThrownBy(() -> read("[f'--iree-opt-level={level}']"))
+                .hasMessageContaining("takes its value from a variable");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "fusilli_conv_flags, gfx942, 8",
+        "sdxl_clip_2024_with_dumps, gfx1100, 10",
+        "vulkan_triple_780m, vulkan:gfx1030, 1"
+    })
+    void commandsFromTheFieldResolve(String name, String chip, int kept) {
+        List<String> flags =
+                read(Resolving.resource("/commands/" + name + ".txt")).flags();
+
+        assertThat(Resolving.request(chip, Iree.DEFAULT, flags.toArray(String[]::new))
+                        .from("request"))
+                .hasSize(kept);
+    }
+
+    @Test
+    void aTripleOfAnotherFamilyContradictsTheChip() {
+        assertThatThrownBy(() -> Resolving.request(
+                        "vulkan:gfx1103", Iree.DEFAULT, "--iree-vulkan-target-triple=rdna2-unknown-windows"))
+                .hasMessageContaining("rdna2-unknown-windows contradicts the chip vulkan:gfx1103");
     }
 }

@@ -36,8 +36,9 @@ class AccessIT {
             Map.entry("GET /(blobs/.*|toolchains|queue/depth)", Set.of(Role.READ, Role.BUILD, Role.WORKER)),
             Map.entry("GET /(tokens|audit|webhooks).*", Set.of()),
             Map.entry(
-                    "GET /(failures.*|targets/.*/(log|reproducer|bug-report)|builds/.*/bisect.*)", Set.of(Role.BUILD)),
-            Map.entry("(GET|POST) /exports.*", Set.of(Role.BUILD)),
+                    "GET /(failures.*|targets/.*/(log|reproducer|bug-report|reduction)|builds/.*/bisect.*)",
+                    Set.of(Role.BUILD)),
+            Map.entry("(GET|POST) /(exports|specs|targets/.*/reduction).*", Set.of(Role.BUILD)),
             Map.entry("GET .*|POST /(resolve|dashboard/tickets)", Set.of(Role.READ, Role.BUILD)),
             Map.entry("POST /(builds.*|build-missing|flags)|PUT /(models|failures)/.*", Set.of(Role.BUILD)),
             Map.entry(".*", Set.of()));

@@ -65,4 +65,47 @@ public final class TestJobs {
         assertThat(failed).as("the compile's failure").isNotNull();
         return failed.diagnosis();
     }
+
+    /** IREE 3.14.0 cannot spread this reduction over a GPU's threads. Each factor gives another compile. */
+    public static String unspreadable(long factor) {
+        return """
+            func.func @main(%%x: tensor<64x3025xf32>) -> tensor<16x3025xf32> {
+              %%zero = arith.constant 0.0 : f32
+              %%factor = arith.constant %d.0 : f32
+              %%empty = tensor.empty() : tensor<16x3025xf32>
+              %%start = linalg.fill ins(%%zero : f32) outs(%%empty : tensor<16x3025xf32>) -> tensor<16x3025xf32>
+              %%sums = linalg.generic {
+                  indexing_maps = [affine_map<(f, p, c) -> (c, p)>, affine_map<(f, p, c) -> (f, p)>],
+                  iterator_types = ["parallel", "parallel", "reduction"]}
+                  ins(%%x : tensor<64x3025xf32>) outs(%%start : tensor<16x3025xf32>) {
+                ^bb0(%%in: f32, %%sum: f32):
+                  %%scaled = arith.mulf %%in, %%factor : f32
+                  %%more = arith.addf %%sum, %%scaled : f32
+                  linalg.yield %%more : f32
+              } -> tensor<16x3025xf32>
+              return %%sums : tensor<16x3025xf32>
+            }
+            """.formatted(factor);
+    }
+
+    /** IREE 3.1.0 takes this weight for a constant, and fails to read it while it compiles. */
+    public static final String TURBINE_WEIGHT = """
+        util.global private @w = #flow.parameter.named<"model"::"w"> : tensor<32x64xf32>
+        func.func @main(%x: tensor<32x64xf32>) -> tensor<32x64xf32> {
+          %w = util.global.load @w : tensor<32x64xf32>
+          %root = math.sqrt %w : tensor<32x64xf32>
+          %y = arith.addf %x, %root : tensor<32x64xf32>
+          return %y : tensor<32x64xf32>
+        }
+        """;
+
+    /** IREE 3.1.0 has no lowering for the pool, whose padding is on one side. The constant stands for a weight. */
+    public static final String LOPSIDED_POOL = """
+        func.func @main(%x: !torch.vtensor<[1,2,6,6],f32>) -> !torch.vtensor<[1,2,1,1],f32> attributes {torch.onnx_meta.ir_version = 8 : si64, torch.onnx_meta.opset_version = 17 : si64} {
+          %0 = torch.operator "onnx.Constant"() {torch.onnx.value = dense<31337.0> : tensor<1x2x6x6xf32>} : () -> !torch.vtensor<[1,2,6,6],f32>
+          %1 = torch.operator "onnx.Add"(%x, %0) : (!torch.vtensor<[1,2,6,6],f32>, !torch.vtensor<[1,2,6,6],f32>) -> !torch.vtensor<[1,2,6,6],f32>
+          %2 = torch.operator "onnx.AveragePool"(%1) {torch.onnx.kernel_shape = [7 : si64, 7 : si64], torch.onnx.pads = [0 : si64, 0 : si64, 1 : si64, 1 : si64], torch.onnx.strides = [1 : si64, 1 : si64]} : (!torch.vtensor<[1,2,6,6],f32>) -> !torch.vtensor<[1,2,1,1],f32>
+          return %2 : !torch.vtensor<[1,2,1,1],f32>
+        }
+        """;
 }

@@ -38,6 +38,18 @@ public final class TinyOnnx {
                 node("Pow", "z", "x", "whole"));
     }
 
+    /** The same with more nodes around it, so that the fault has a place. */
+    public static byte[] powerAmongOthers(String function) {
+        return graph(
+                function,
+                List.of("x", "y"),
+                node("Abs", "size", "y"),
+                node("Ceil", "whole", "size"),
+                node("Pow", "raised", "x", "whole"),
+                node("Neg", "negated", "raised"),
+                node("Add", "z", "negated", "x"));
+    }
+
     /** {@code z = x + y} on four elements, by way of a sum in f64 that f32 cannot hold. IREE 3.14.0 runs it in f32. */
     public static byte[] f64Step(String function) {
         ByteString big = ByteString.copyFrom(ByteBuffer.allocate(8)

@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A build as it stands.
  *
+ * @param trial it only shows what would happen, and serves nothing
  * @param tag the tag that moves once every target reaches {@code accept}; null when none does
  * @param tagOutcome null until the tag has moved or is known to stay, and in listings
  * @param revision grows with every change
@@ -21,6 +22,7 @@ public record Build(
         String version,
         String variant,
         BuildState state,
+        boolean trial,
         Level accept,
         @Nullable String tag,
         boolean tagMoved,

@@ -1,7 +1,9 @@
 package dev.gfxkiln.api.build;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.gfxkiln.api.Level;
 import dev.gfxkiln.blob.Blob;
+import dev.gfxkiln.document.Json;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -17,6 +19,8 @@ import org.jspecify.annotations.Nullable;
  * @param maxRegression fail a target whose median time grew by more than this share, such as 0.1
  * @param force run again what failed before, although the failure is known to repeat
  * @param requestId makes a repeated submission by the same token return the first one's build
+ * @param export the id of the export that its modules came from, so that other sizes or another precision can be offered
+ * @param noRepair try neither remedies nor other requests after a failure
  */
 public record BuildRequest(
         String name,
@@ -38,4 +42,19 @@ public record BuildRequest(
         @Nullable Double maxRegression,
         boolean force,
         @Nullable String requestId,
-        @Nullable Origin origin) {}
+        @Nullable Origin origin,
+        @Nullable Long export,
+        boolean noRepair) {
+    /** A copy with some members changed. */
+    public BuildRequest with(Map<String, ?> changes) {
+        ObjectNode tree = Json.MAPPER.valueToTree(this);
+        tree.setAll(Json.MAPPER.<ObjectNode>valueToTree(changes));
+        return Json.MAPPER.convertValue(tree, BuildRequest.class);
+    }
+
+    /** A copy with these members left out. */
+    public BuildRequest without(String... members) {
+        return Json.MAPPER.convertValue(
+                Json.MAPPER.<ObjectNode>valueToTree(this).remove(List.of(members)), BuildRequest.class);
+    }
+}

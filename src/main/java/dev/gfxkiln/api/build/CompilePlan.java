@@ -3,6 +3,8 @@ package dev.gfxkiln.api.build;
 import dev.gfxkiln.api.toolchain.ToolchainRef;
 import dev.gfxkiln.blob.Blob;
 import dev.gfxkiln.profile.Flag;
+import dev.gfxkiln.profile.Remedy;
+import java.util.Collection;
 import java.util.List;
 
 /**
@@ -27,6 +29,21 @@ public record CompilePlan(
         String profileDigest,
         List<String> notes,
         List<String> warnings) {
+
+    /** The same with the flags of a repair. */
+    public CompilePlan repaired(Collection<String> added) {
+        return new CompilePlan(
+                chip,
+                toolchain,
+                source,
+                Remedy.apply(flags, added),
+                attachments,
+                specMustMatch,
+                profile,
+                profileDigest,
+                notes,
+                warnings);
+    }
 
     public List<String> arguments() {
         return flags.stream().map(Flag::flag).toList();

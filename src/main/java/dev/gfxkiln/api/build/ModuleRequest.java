@@ -31,6 +31,10 @@ public record ModuleRequest(
         return requireNonNullElse(onnx, new OnnxOptions(List.of(), null, Map.of()));
     }
 
+    public ModuleRequest withOnnx(OnnxOptions other) {
+        return new ModuleRequest(name, source, other, weights, flags, overrides, checks, skipFunctions, matrix);
+    }
+
     public ModuleRequest withWeights(Map<String, List<Blob>> others) {
         return new ModuleRequest(name, source, onnx, others, flags, overrides, checks, skipFunctions, matrix);
     }

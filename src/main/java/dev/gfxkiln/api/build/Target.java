@@ -17,6 +17,8 @@ import org.jspecify.annotations.Nullable;
  * @param origins where each of the flags came from, in the same order
  * @param reference the weakest that its latest deciding validation compared with
  * @param cached no compile ran for this build: it shares an earlier request's
+ * @param repair null unless it needed one
+ * @param offers what would build its bundle, if it failed or was rejected
  * @param waitingFor why it is not moving, and what would release it
  * @param cacheMiss what differs from the nearest earlier compile, when this one had to run
  * @param since when it entered its state
@@ -35,6 +37,8 @@ public record Target(
         @Nullable String sha256,
         @Nullable Long size,
         @Nullable Diagnosis diagnosis,
+        @Nullable Repair repair,
+        List<Offer> offers,
         @Nullable String waitingFor,
         @Nullable String cacheMiss,
         List<String> notes,

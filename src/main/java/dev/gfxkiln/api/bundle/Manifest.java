@@ -1,5 +1,6 @@
 package dev.gfxkiln.api.bundle;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.gfxkiln.blob.Blob;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -43,6 +44,7 @@ public record Manifest(
      * @param source the MLIR that was compiled, which is not part of the bundle
      * @param attachments the specs and libraries that the flags name, which are not part of it either
      * @param specMatches how many dispatches each of them configured
+     * @param repairs those of the flags that a repair added, each with its reason
      */
     public record Entry(
             String name,
@@ -51,7 +53,8 @@ public record Manifest(
             Blob source,
             List<String> flags,
             List<Blob> attachments,
-            Map<String, Integer> specMatches) {}
+            Map<String, Integer> specMatches,
+            @JsonInclude(JsonInclude.Include.NON_EMPTY) Map<String, String> repairs) {}
 
     /** Every file of the bundle, once each. */
     public List<Blob> contents() {

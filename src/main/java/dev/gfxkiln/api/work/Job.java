@@ -20,6 +20,8 @@ import java.util.Map;
 @JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "kind")
 @JsonSubTypes({
     @JsonSubTypes.Type(value = ExportJob.class, name = "export"),
+    @JsonSubTypes.Type(value = ReduceJob.class, name = "reduce"),
+    @JsonSubTypes.Type(value = CutJob.class, name = "cut"),
     @JsonSubTypes.Type(value = Job.Import.class, name = "import"),
     @JsonSubTypes.Type(value = Job.Compile.class, name = "compile"),
     @JsonSubTypes.Type(value = Job.Probe.class, name = "probe"),
@@ -237,6 +239,11 @@ public interface Job {
         @Override
         public String phase() {
             return "validate";
+        }
+
+        /** The same checks on other bytes. */
+        public Validate of(Compile otherCompile, Blob otherVmfb) {
+            return new Validate(otherCompile, otherVmfb, weights, checks, skipFunctions, matrix, notes);
         }
 
         /** Builds with these bytes, weights and checks share one verdict. */

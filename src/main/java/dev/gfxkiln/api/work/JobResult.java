@@ -14,6 +14,8 @@ import java.util.Map;
 @JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "kind")
 @JsonSubTypes({
     @JsonSubTypes.Type(value = ExportJob.Exported.class, name = "export"),
+    @JsonSubTypes.Type(value = ReduceJob.Reduced.class, name = "reduce"),
+    @JsonSubTypes.Type(value = CutJob.Cut.class, name = "cut"),
     @JsonSubTypes.Type(value = JobResult.Imported.class, name = "import"),
     @JsonSubTypes.Type(value = JobResult.Compiled.class, name = "compile"),
     @JsonSubTypes.Type(value = JobResult.Referenced.class, name = "reference"),

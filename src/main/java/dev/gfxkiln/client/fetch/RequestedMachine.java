@@ -3,7 +3,7 @@ package dev.gfxkiln.client.fetch;
 import static java.util.stream.Collectors.joining;
 
 import dev.gfxkiln.chip.Chip;
-import dev.gfxkiln.chip.ChipCatalog;
+import dev.gfxkiln.chip.HostCpu;
 import dev.gfxkiln.chip.report.Detection;
 import dev.gfxkiln.failure.Failure;
 import java.util.Locale;
@@ -17,7 +17,7 @@ public final class RequestedMachine {
     public static String named(String chips) {
         try {
             return Stream.of(chips.split(",", -1))
-                    .map(ChipCatalog.standard()::parse)
+                    .map(HostCpu::parse)
                     .map(Chip::id)
                     .collect(joining(","));
         } catch (Failure e) {

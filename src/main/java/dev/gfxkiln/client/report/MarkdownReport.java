@@ -47,6 +47,8 @@ public final class MarkdownReport {
         }
         for (Target target : build.targets()) {
             List<String> details = new ArrayList<>(Outcome.reasons(target));
+            Outcome.repairs(target).forEach(line -> details.add("Repaired: " + line));
+            details.addAll(Outcome.offers(target));
             target.warnings().forEach(warning -> details.add("WARNING: " + warning));
             Optional.ofNullable(target.cacheMiss()).ifPresent(miss -> details.add("Not cached: " + miss));
             if (!details.isEmpty()) {

@@ -10,6 +10,7 @@ import dev.gfxkiln.diagnosis.Diagnosis;
 import dev.gfxkiln.failure.Failure;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Where a target stands against the level that its build accepts, in the words that every report uses. */
 public enum Outcome {
@@ -80,6 +81,16 @@ public enum Outcome {
             }
         }
         return lines;
+    }
+
+    public static List<String> repairs(Target target) {
+        return target.repair() == null ? List.of() : target.repair().describe();
+    }
+
+    public static List<String> offers(Target target) {
+        return target.offers().stream()
+                .flatMap(offer -> Stream.of(offer.change() + " " + offer.consequence(), "  " + offer.command()))
+                .toList();
     }
 
     public static String standing(Target target) {

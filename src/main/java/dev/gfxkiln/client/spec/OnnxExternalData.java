@@ -14,7 +14,7 @@ import java.util.Set;
 import java.util.TreeSet;
 
 /** Finds the files in which an ONNX model keeps its tensors, without holding the model in memory. */
-final class OnnxExternalData {
+public final class OnnxExternalData {
     private static final int MAX_DEPTH = 100;
 
     private final CodedInputStream in;
@@ -52,7 +52,7 @@ final class OnnxExternalData {
     }
 
     /** The paths as the model writes them, which are relative to it. */
-    static Set<String> of(Path model, String name) throws IOException {
+    public static Set<String> of(Path model, String name) throws IOException {
         if (Files.size(model) > Integer.MAX_VALUE) {
             throw Failure.badInput(name + " is over the 2 GB that an ONNX file can hold. Save it with external data.");
         }

@@ -144,6 +144,9 @@ public class BuildActions {
 
     private void restart(BuildEntity build, TargetEntity target) {
         BundleEntity bundle = BundleEntity.require(target.bundleId);
+        if (build.trial) {
+            throw Failure.conflict("Build " + build.id + " is a trial. Retry the build that it was for.");
+        }
         if (bundle.replaced) {
             throw Failure.conflict(bundle.label() + " has been replaced by a later build, so build " + build.id
                     + " cannot be tried again.");
@@ -158,6 +161,8 @@ public class BuildActions {
             roles.add(TargetEntity.COMPILE);
         }
         waits.forget(target.id, roles);
+        waits.forgetTrials(target.id);
+        target.awaitsOffers = false;
         target.level = target.compiled == null ? null : Level.INSPECTED;
         transitions.move(build, target, target.compiled == null ? TargetState.QUEUED : TargetState.HELD);
         transitions.move(build, BuildState.RUNNING);

@@ -37,6 +37,7 @@ public class BuildResource {
     private final Builds builds;
     private final BuildActions actions;
     private final BuildWatchers watchers;
+    private final OfferTrials offers;
     private final Caller caller;
 
     BuildResource(
@@ -46,7 +47,9 @@ public class BuildResource {
             Builds builds,
             BuildActions actions,
             BuildWatchers watchers,
+            OfferTrials offers,
             Caller caller) {
+        this.offers = offers;
         this.submissions = submissions;
         this.missingBuilds = missingBuilds;
         this.reconciler = reconciler;
@@ -120,6 +123,13 @@ public class BuildResource {
     public Build retry(@PathParam("id") String id, @QueryParam("force") boolean force) {
         actions.retry(id, force, caller.name());
         return builds.get(id);
+    }
+
+    @POST
+    @Path("/builds/{id}/offers/{offer}")
+    @Operation(summary = "Apply an offer: build and publish what it tried")
+    public Build apply(@PathParam("id") String id, @PathParam("offer") long offer) {
+        return started(offers.apply(id, offer, caller.name()));
     }
 
     private Build started(String id) {

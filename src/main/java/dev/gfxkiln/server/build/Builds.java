@@ -38,8 +38,16 @@ public class Builds {
     private final Validations validations;
     private final OnlineWorkers workers;
     private final BuildTags tags;
+    private final Offers offers;
 
-    Builds(Sql sql, BuildProgress progress, Validations validations, OnlineWorkers workers, BuildTags tags) {
+    Builds(
+            Sql sql,
+            BuildProgress progress,
+            Validations validations,
+            OnlineWorkers workers,
+            BuildTags tags,
+            Offers offers) {
+        this.offers = offers;
         this.sql = sql;
         this.progress = progress;
         this.validations = validations;
@@ -65,7 +73,7 @@ public class Builds {
 
     /** Newest first, without their targets. */
     public Page<Build> list(@Nullable String name, Paging paging) {
-        String newest = "SELECT number, id FROM build WHERE %s number < ? ORDER BY number DESC LIMIT ?";
+        String newest = "SELECT number, id FROM build WHERE %s NOT trial AND number < ? ORDER BY number DESC LIMIT ?";
         record Key(long number, String id) {}
         return sql.snapshot(() -> paging.page(
                 name == null
@@ -76,6 +84,12 @@ public class Builds {
     }
 
     private static @Nullable String waitingFor(Capacity capacity, TargetEntity target, @Nullable Task current) {
+        if (target.repairing != null) {
+            return "the trials of its repair (" + target.repairing + ")";
+        }
+        if (target.awaitsOffers) {
+            return "the trials of changes to its request";
+        }
         if (target.state == TargetState.HELD) {
             return BuildProgress.heldOutlook(capacity, target, current).reason();
         }
@@ -92,6 +106,7 @@ public class Builds {
                 build.version,
                 build.variant,
                 build.state,
+                build.trial,
                 build.accept,
                 build.tag,
                 build.tagMoved,
@@ -128,6 +143,8 @@ public class Builds {
                 compiled.map(result -> result.vmfb().sha256()).orElse(null),
                 compiled.map(result -> result.vmfb().size()).orElse(null),
                 target.diagnosis,
+                target.repair,
+                target.state.lost() ? offers.of(target) : List.of(),
                 waitingFor,
                 target.cacheMiss,
                 plan.notes(),

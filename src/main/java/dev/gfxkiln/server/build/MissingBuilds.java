@@ -11,7 +11,6 @@ import dev.gfxkiln.failure.Failure;
 import dev.gfxkiln.server.bundle.Resolver;
 import dev.gfxkiln.server.database.Sql;
 import jakarta.inject.Singleton;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -42,7 +41,7 @@ class MissingBuilds {
                         wanted.name() + ":" + version + " has no variant '" + variant + "' to build from."));
         // The plain processor, so that the bundle serves every card that has it.
         Chip chip = new Chip(device.backend(), device.processor(), List.of(), null);
-        Map<String, Object> changes = new HashMap<>(Map.of(
+        Map<String, Object> changes = Map.of(
                 "version",
                 version,
                 "chips",
@@ -58,9 +57,7 @@ class MissingBuilds {
                 "priority",
                 0,
                 "labels",
-                Map.of("requested-by", "fetch")));
-        changes.put("tag", com.fasterxml.jackson.databind.node.NullNode.getInstance());
-        changes.put("requestId", com.fasterxml.jackson.databind.node.NullNode.getInstance());
-        return submissions.submit(Submissions.with(original, changes), submitter);
+                Map.of("requested-by", "fetch"));
+        return submissions.submit(original.with(changes).without("tag", "requestId"), submitter);
     }
 }

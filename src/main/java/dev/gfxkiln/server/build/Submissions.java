@@ -2,7 +2,6 @@ package dev.gfxkiln.server.build;
 
 import static java.util.Objects.requireNonNullElse;
 
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.gfxkiln.api.Level;
 import dev.gfxkiln.api.Names;
 import dev.gfxkiln.api.TargetState;
@@ -94,12 +93,21 @@ public class Submissions {
      * it may have to install a toolchain.
      */
     public String submit(BuildRequest asked, String submitter) {
+        return submit(asked, submitter, false);
+    }
+
+    /** The same for a build that serves nothing. It is kept, and removed, with the version that it names. */
+    public String submitTrial(BuildRequest asked, String version, String submitter) {
+        return submit(asked.with(Map.of("version", version, "noTag", true)).without("tag"), submitter, true);
+    }
+
+    private String submit(BuildRequest asked, String submitter, boolean trial) {
         RequestRules.check(asked);
         Optional<String> earlier = earlier(asked, submitter);
         if (earlier.isPresent()) {
             return earlier.get();
         }
-        BuildRequest request = with(asked, Map.of("modules", BundleLayout.arrange(asked)));
+        BuildRequest request = asked.with(Map.of("modules", BundleLayout.arrange(asked)));
         request.chips().forEach(ChipCatalog.standard()::parse);
         Blob.within(request).forEach(blobs::require);
         planner.check(request);
@@ -107,15 +115,8 @@ public class Submissions {
         Map<Blob, Arithmetic> arithmetic = checkSources(request, slots);
         return sql.transaction(() -> {
             models.lock(request.name());
-            return earlier(request, submitter).orElseGet(() -> record(request, slots, arithmetic, submitter));
+            return earlier(request, submitter).orElseGet(() -> record(request, slots, arithmetic, submitter, trial));
         });
-    }
-
-    /** A copy of a request with some members changed. */
-    static BuildRequest with(BuildRequest request, Map<String, Object> changes) {
-        ObjectNode tree = Json.MAPPER.valueToTree(request);
-        tree.setAll(Json.MAPPER.<ObjectNode>valueToTree(changes));
-        return Json.MAPPER.convertValue(tree, BuildRequest.class);
     }
 
     private Optional<String> earlier(BuildRequest request, String submitter) {
@@ -161,7 +162,8 @@ public class Submissions {
         return arithmetic;
     }
 
-    private String record(BuildRequest request, List<Slot> slots, Map<Blob, Arithmetic> arithmetic, String submitter) {
+    private String record(
+            BuildRequest request, List<Slot> slots, Map<Blob, Arithmetic> arithmetic, String submitter, boolean trial) {
         BuildEntity build = new BuildEntity();
         build.id = HexFormat.of().toHexDigits(RANDOM.nextLong()).substring(4);
         build.name = request.name();
@@ -177,7 +179,10 @@ public class Submissions {
         build.requestId = request.requestId();
         build.request = request;
         build.created = sql.now();
-        models.freeze(build.name, build.version, content(request));
+        build.trial = trial;
+        if (!trial) {
+            models.freeze(build.name, build.version, content(request));
+        }
         if (build.tag != null) {
             models.requireTagName(build.name, build.tag);
         }
@@ -222,7 +227,7 @@ public class Submissions {
                         slot.chip(),
                         slot.toolchain())
                 .firstResultOptional();
-        if (present.isPresent() && present.get().recipeSha256.equals(recipe)) {
+        if (!build.trial && present.isPresent() && present.get().recipeSha256.equals(recipe)) {
             return present.get();
         }
         BundleEntity bundle = new BundleEntity();
@@ -236,6 +241,11 @@ public class Submissions {
         bundle.state = TargetState.QUEUED;
         bundle.mirrored = true;
         bundle.created = build.created;
+        if (build.trial) {
+            bundle.replaced = true;
+            bundle.persistAndFlush();
+            return bundle;
+        }
         boolean servedAnother = served.inSlotOf(bundle)
                 .filter(earlier -> !earlier.recipeSha256().equals(recipe))
                 .isPresent();

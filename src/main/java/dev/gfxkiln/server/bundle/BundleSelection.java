@@ -12,12 +12,14 @@ import dev.gfxkiln.api.bundle.ResolveRequest;
 import dev.gfxkiln.chip.Backend;
 import dev.gfxkiln.chip.Chip;
 import dev.gfxkiln.failure.Failure;
+import dev.gfxkiln.profile.BuildTable;
 import dev.gfxkiln.profile.Versions;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Which of a version's bundles answers a request, and why the others do not. It reads nothing. */
 final class BundleSelection {
@@ -49,7 +51,9 @@ final class BundleSelection {
             if (objection.isEmpty()
                     && request.runtime() != null
                     && !request.runtime().strip().equals(bundle.toolchain())) {
-                otherRuntimes.add(bundle.toolchain());
+                if (bundle.state().servable()) {
+                    otherRuntimes.add(bundle.toolchain());
+                }
                 objection = Optional.of("needs runtime " + bundle.toolchain());
             }
             objection
@@ -123,6 +127,36 @@ final class BundleSelection {
         return warnings;
     }
 
+    /** It names no build that the service would refuse. */
+    private String advice(Chip device, @Nullable String runtime) {
+        Optional<String> install = otherRuntimes.stream()
+                .max(Versions::compare)
+                .map(release ->
+                        "Install its runtime with `pip install " + Versions.requirement("runtime", release) + "`");
+        BuildTable table = BuildTable.standard();
+        List<String> builders = table.builders(device);
+        boolean refused = runtime == null
+                ? builders.isEmpty()
+                : table.release(runtime.strip())
+                        .flatMap(release -> release.refusal(device))
+                        .isPresent();
+        if (!refused) {
+            return install.map(text -> text + ", or build one").orElse("To build one") + ": gfxkiln build --chip "
+                    + device.id() + (runtime == null ? "" : " --toolchain " + runtime)
+                    + " ..., or fetch with --build-missing.";
+        }
+        String cannot = (runtime == null ? "No pinned IREE can" : "IREE " + runtime + " cannot") + " build "
+                + device.id() + ". ";
+        return cannot
+                + install.or(() -> builders.stream()
+                                .findFirst()
+                                .map(release -> "Build one with `gfxkiln build --chip " + device.id() + " --toolchain "
+                                        + release + " ...`, and run it with `pip install "
+                                        + Versions.requirement("runtime", release) + "`"))
+                        .orElse("`gfxkiln chips` lists those that can be built")
+                + ".";
+    }
+
     /** The answer, when there is no {@link #best}. */
     Failure miss(String version) {
         Chip device = devices.get(0);
@@ -132,13 +166,7 @@ final class BundleSelection {
                 .append(runtime == null ? "." : " with IREE runtime " + runtime + ".");
         rejected.forEach(bundle ->
                 message.append("\n  " + bundle.chip() + ", IREE " + bundle.toolchain() + ": " + bundle.reason()));
-        message.append(otherRuntimes.stream()
-                        .max(Versions::compare)
-                        .map(release -> "\nInstall its runtime with `pip install "
-                                + Versions.requirement("runtime", release) + "`, or build one")
-                        .orElse("\nTo build one"))
-                .append(": gfxkiln build --chip " + device.id() + (runtime == null ? "" : " --toolchain " + runtime)
-                        + " ..., or fetch with --build-missing.");
+        message.append('\n').append(advice(device, runtime));
         return Failure.noFit(message.toString())
                 .with("rejected", rejected)
                 .with("version", version)

@@ -1,5 +1,6 @@
 package dev.gfxkiln.server.bundle;
 
+import dev.gfxkiln.blob.Blob;
 import dev.gfxkiln.server.database.Sql;
 import jakarta.inject.Singleton;
 import java.util.Optional;
@@ -30,6 +31,13 @@ public class ServedBundles {
                 bundle.variant,
                 bundle.chip,
                 bundle.toolchain);
+    }
+
+    /** Whether this very file has been served in the bundle's slot. */
+    public boolean hasServed(BundleEntity bundle, Blob file) {
+        return inSlotOf(bundle)
+                .filter(served -> served.manifest().contains(file.sha256()))
+                .isPresent();
     }
 
     /** The digest of the sources and weights that the version has been served with. */

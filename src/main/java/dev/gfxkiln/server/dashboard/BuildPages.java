@@ -15,6 +15,7 @@ import dev.gfxkiln.server.auth.Caller;
 import dev.gfxkiln.server.auth.Requires;
 import dev.gfxkiln.server.build.BuildActions;
 import dev.gfxkiln.server.build.Builds;
+import dev.gfxkiln.server.build.OfferTrials;
 import dev.gfxkiln.server.build.ReaderView;
 import dev.gfxkiln.server.database.Sql;
 import dev.gfxkiln.server.http.Paging;
@@ -22,7 +23,7 @@ import dev.gfxkiln.server.pipeline.Inspector;
 import dev.gfxkiln.server.queue.TaskLogs;
 import dev.gfxkiln.server.queue.Waits;
 import dev.gfxkiln.server.triage.Bisections;
-import dev.gfxkiln.server.triage.Reproducers;
+import dev.gfxkiln.server.triage.Reductions;
 import jakarta.ws.rs.DefaultValue;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.POST;
@@ -48,8 +49,9 @@ public class BuildPages {
     private final Waits waits;
     private final Inspector inspector;
     private final TaskLogs logs;
-    private final Reproducers reproducers;
+    private final Reductions reductions;
     private final Bisections bisections;
+    private final OfferTrials offers;
     private final Caller caller;
 
     BuildPages(
@@ -61,9 +63,11 @@ public class BuildPages {
             Waits waits,
             Inspector inspector,
             TaskLogs logs,
-            Reproducers reproducers,
+            Reductions reductions,
             Bisections bisections,
+            OfferTrials offers,
             Caller caller) {
+        this.offers = offers;
         this.views = views;
         this.sql = sql;
         this.rows = rows;
@@ -72,7 +76,7 @@ public class BuildPages {
         this.waits = waits;
         this.inspector = inspector;
         this.logs = logs;
-        this.reproducers = reproducers;
+        this.reductions = reductions;
         this.bisections = bisections;
         this.caller = caller;
     }
@@ -145,7 +149,8 @@ public class BuildPages {
                                 .jsonOfTarget(target.id())
                                 .map(json -> Kernels.of(json, kernels.equals("all")))
                                 .orElse(null))
-                .data("reproducible", maySeeSources && reproducers.available(target.id()))
+                .data("reproducible", maySeeSources && reductions.reproducible(target.id()))
+                .data("reduction", maySeeSources ? reductions.get(target.id()).orElse(null) : null)
                 .data("bisection", bisection)
                 .data("bisectionLog", bisection == null ? null : LogWindow.endOf(bisections.log(id, target.id())))
                 .render();
@@ -163,6 +168,20 @@ public class BuildPages {
     @Requires(Role.BUILD)
     public void retry(@PathParam("id") String id, @QueryParam("force") boolean force) {
         actions.retry(id, force, caller.name());
+    }
+
+    @POST
+    @Path("/{id}/offers/{offer}")
+    @Requires(Role.BUILD)
+    public void apply(@PathParam("id") String id, @PathParam("offer") long offer) {
+        offers.apply(id, offer, caller.name());
+    }
+
+    @POST
+    @Path("/{id}/reduce")
+    @Requires(Role.BUILD)
+    public void reduce(@PathParam("id") String id, @QueryParam("target") long target) {
+        reductions.start(target, caller.name());
     }
 
     @POST

@@ -65,8 +65,8 @@ public class BuildRows {
         values.add(0L);
         values.addAll(filters.values());
         values.addAll(List.of(paging.before(), paging.fetch()));
-        String query = BUILDS + " WHERE " + row + " > " + marks + " AND " + row + " < " + marks + " ORDER BY "
-                + String.join(" DESC, ", key) + " DESC LIMIT ?";
+        String query = BUILDS + " WHERE NOT trial AND " + row + " > " + marks + " AND " + row + " < " + marks
+                + " ORDER BY " + String.join(" DESC, ", key) + " DESC LIMIT ?";
         return paging.page(sql.list(Row.class, query, values.toArray()), Row::number, build -> build);
     }
 

@@ -11,7 +11,7 @@ import dev.gfxkiln.server.toolchain.Toolchains;
 import dev.gfxkiln.server.triage.Bisections;
 import dev.gfxkiln.server.triage.FailureFilter;
 import dev.gfxkiln.server.triage.FailureGroups;
-import dev.gfxkiln.server.triage.Reproducers;
+import dev.gfxkiln.server.triage.Reductions;
 import jakarta.ws.rs.Consumes;
 import jakarta.ws.rs.DefaultValue;
 import jakarta.ws.rs.FormParam;
@@ -35,7 +35,7 @@ public class FailurePages {
 
     private final Views views;
     private final FailureGroups groups;
-    private final Reproducers reproducers;
+    private final Reductions reductions;
     private final Bisections bisections;
     private final Toolchains toolchains;
     private final Caller caller;
@@ -43,13 +43,13 @@ public class FailurePages {
     FailurePages(
             Views views,
             FailureGroups groups,
-            Reproducers reproducers,
+            Reductions reductions,
             Bisections bisections,
             Toolchains toolchains,
             Caller caller) {
         this.views = views;
         this.groups = groups;
-        this.reproducers = reproducers;
+        this.reductions = reductions;
         this.bisections = bisections;
         this.toolchains = toolchains;
         this.caller = caller;
@@ -98,7 +98,13 @@ public class FailurePages {
         return views.of("failure")
                 .data("group", group)
                 .data("occurrences", groups.occurrences(signature, new Paging(cursor, PAGE)))
-                .data("reproducible", latest != null && reproducers.available(latest.targetId()))
+                .data(
+                        "reduction",
+                        latest == null
+                                ? null
+                                : reductions.get(latest.targetId()).orElse(null))
+                .data("compiled", latest != null && reductions.ran(latest.targetId()))
+                .data("reproducible", latest != null && reductions.reproducible(latest.targetId()))
                 .data(
                         "bisection",
                         latest == null

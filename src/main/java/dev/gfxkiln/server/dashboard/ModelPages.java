@@ -51,7 +51,7 @@ public class ModelPages {
                 name -> name);
         List<ChipMatrix.Version> versions = sql.list(ChipMatrix.Version.class, """
                 SELECT page.name, version FROM unnest(?) page (name), LATERAL (
-                    (SELECT version, 1 AS place FROM build WHERE name BETWEEN page.name AND page.name ORDER BY name DESC, number DESC LIMIT 1)
+                    (SELECT version, 1 AS place FROM build WHERE name BETWEEN page.name AND page.name AND NOT trial ORDER BY name DESC, number DESC LIMIT 1)
                     UNION ALL SELECT version, 2 FROM tag WHERE name = page.name AND tag = ?) shown
                 ORDER BY page.name, place\
                 """, names.items(), Names.LATEST);

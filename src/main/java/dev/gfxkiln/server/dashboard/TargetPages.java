@@ -64,7 +64,7 @@ public class TargetPages {
     @GET
     @Path("/{id}/reproducer")
     public Response reproducer(@PathParam("id") long id) {
-        return reproducers.download(id);
+        return reproducers.download(id, false);
     }
 
     @GET
@@ -73,7 +73,7 @@ public class TargetPages {
     public String bugReport(@PathParam("id") long id) {
         return views.of("report")
                 .data("id", id)
-                .data("report", reproducers.bugReport(id))
+                .data("report", reproducers.bugReport(id, false))
                 .data("buildId", sql.transaction(() -> TargetEntity.require(id).buildId))
                 .render();
     }

@@ -29,6 +29,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** The workers and their devices, as they last described themselves. */
@@ -290,10 +291,11 @@ public class Fleet {
                 .toList();
     }
 
-    /** Trust is by processor, so a token for gfx90a covers it with any features. */
+    /** Trust is by processor, so a token for gfx90a covers it with any features, and one for cpu covers its levels. */
     private static boolean trusts(Token token, Device device) {
         return token.chips().stream()
-                .anyMatch(chip -> chip.equals(Tokens.EVERY_CHIP) || (device.chip() + ":").startsWith(chip + ":"));
+                .anyMatch(chip ->
+                        chip.equals(Tokens.EVERY_CHIP) || device.chip().matches(Pattern.quote(chip) + "(:.*|-v\\d)?"));
     }
 
     private static String key(String worker, String deviceId) {

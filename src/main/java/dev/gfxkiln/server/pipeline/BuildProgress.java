@@ -97,6 +97,9 @@ public class BuildProgress {
     }
 
     private static Capacity.Prospect prospect(Capacity capacity, TargetEntity target, @Nullable Task current) {
+        if (target.awaitsOffers) {
+            return Capacity.Prospect.ONLINE;
+        }
         return switch (target.state) {
             case QUEUED, COMPILING, VALIDATING -> Capacity.Prospect.ONLINE;
             case HELD -> heldOutlook(capacity, target, current).prospect();

@@ -6,6 +6,7 @@ import dev.gfxkiln.api.Level;
 import dev.gfxkiln.api.TargetState;
 import dev.gfxkiln.api.build.CompilePlan;
 import dev.gfxkiln.api.build.ModuleRequest;
+import dev.gfxkiln.api.build.Repair;
 import dev.gfxkiln.api.work.Job;
 import dev.gfxkiln.api.work.JobResult;
 import dev.gfxkiln.blob.Blob;
@@ -38,8 +39,16 @@ class CompileProgress {
     private final Blobs blobs;
     private final CacheMisses cacheMisses;
     private final ModelSources sources;
+    private final Repairs repairs;
 
-    CompileProgress(Tasks tasks, Transitions transitions, Blobs blobs, CacheMisses cacheMisses, ModelSources sources) {
+    CompileProgress(
+            Tasks tasks,
+            Transitions transitions,
+            Blobs blobs,
+            CacheMisses cacheMisses,
+            ModelSources sources,
+            Repairs repairs) {
+        this.repairs = repairs;
         this.tasks = tasks;
         this.transitions = transitions;
         this.blobs = blobs;
@@ -78,16 +87,31 @@ class CompileProgress {
             }
             target.imported = keep(pass, done.value());
         }
+        compile(pass, target, follower);
+    }
+
+    private void compile(BuildPass pass, TargetEntity target, Follower follower) {
         Job.Compile job = target.compileJob();
-        Answer<JobResult.Compiled> answer = follower.run(new CompileStep(target.module, plan, job));
-        follower.shared(TargetEntity.COMPILE).ifPresent(shared -> {
-            target.cached = shared;
-            target.cacheMiss = shared ? null : cacheMisses.explain(pass.build(), target, job);
-        });
+        Answer<JobResult.Compiled> answer = follower.run(new CompileStep(target.module, target.plan, job));
+        // A repaired compile is always in the cache, where its trial left it.
+        follower.shared(TargetEntity.COMPILE)
+                .filter(shared -> target.repair == null)
+                .ifPresent(shared -> {
+                    target.cached = shared;
+                    target.cacheMiss = shared ? null : cacheMisses.explain(pass.build(), target, job);
+                });
         Task task = follower.task(TargetEntity.COMPILE).orElseThrow();
         transitions.move(
                 pass.build(), target, task.state() == TaskState.QUEUED ? TargetState.QUEUED : TargetState.COMPILING);
-        failOn(answer, pass, target, task);
+        if (answer instanceof Answer.Failed<JobResult.Compiled> failed) {
+            Answer<Repair> repair = repairs.ofCompile(pass, target, follower, failed.diagnosis());
+            if (repair instanceof Answer.Failed<Repair> unrepaired) {
+                failOn(unrepaired, pass, target, task);
+                repairs.giveUp(pass, target, unrepaired.diagnosis());
+            } else if (repair instanceof Answer.Done) {
+                compile(pass, target, follower);
+            }
+        }
         if (answer instanceof Answer.Done<JobResult.Compiled> done) {
             target.compiled = keep(pass, done.value());
             target.compileMillis = Duration.between(requireNonNull(task.startedAt()), requireNonNull(task.finishedAt()))

@@ -13,10 +13,12 @@ import dev.gfxkiln.server.step.Results;
 import dev.gfxkiln.server.step.Step;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 
 /** One look at one waiter. It is the only code that asks for tasks and records who waits for them. */
@@ -30,6 +32,7 @@ final class Follower implements Results {
     /** Each task is read once, so that a step sees it in one state. */
     private final Map<String, Task> seen = new HashMap<>();
 
+    private final Set<String> unwanted = new HashSet<>();
     private final Map<String, Boolean> shared = new HashMap<>();
 
     Follower(Tasks tasks, Waits waits, long waiter, Requester requester) {
@@ -79,9 +82,22 @@ final class Follower implements Results {
         seen.remove(role);
     }
 
+    /** Frees a role that has ended, for its step to ask again. */
+    void retire(String role) {
+        waits.retire(waiter, role);
+        byRole.remove(role);
+        seen.remove(role);
+    }
+
+    /** Lets go of the trials so far, once one has won. */
+    void dropTrials() {
+        byRole.keySet().stream().filter(role -> role.startsWith(Waits.TRIAL)).forEach(unwanted::add);
+    }
+
     /** Whether a step has found the role's task unfinished in this look. */
     boolean awaits(String role) {
         return seen.containsKey(role)
+                && !unwanted.contains(role)
                 && task(role).filter(task -> task.state().pending()).isPresent();
     }
 

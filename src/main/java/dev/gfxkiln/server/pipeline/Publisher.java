@@ -39,6 +39,8 @@ import jakarta.inject.Singleton;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -80,7 +82,9 @@ public class Publisher {
 
     void settle(BuildPass pass, BundleEntity bundle, List<TargetEntity> targets) {
         BundleStanding standing = BundleStanding.weakest(targets.stream()
-                .map(target -> new BundleStanding(target.standing(), target.level))
+                .map(target -> target.onProbation && bundle.manifest == null
+                        ? new BundleStanding(TargetState.COMPILING, null)
+                        : new BundleStanding(target.standing(), target.level))
                 .toList());
         TargetState state = standing.state();
         Level level = standing.level();
@@ -105,12 +109,13 @@ public class Publisher {
             storeProof(pass, bundle, targets, manifest, state, level);
         }
         bundle.buildId = pass.build().id;
-        TargetEntity weakest = targets.stream()
-                .filter(target -> target.standing() == state)
+        String reason = targets.stream()
+                .filter(target -> state.lost() && target.standing() == state)
                 .findFirst()
-                .orElseThrow();
-        Diagnosis diagnosis = state.lost() ? weakest.diagnosis : null;
-        change(bundle, state, level, diagnosis == null ? null : weakest.module + ": " + reason(state, diagnosis));
+                .flatMap(weakest ->
+                        Optional.ofNullable(weakest.diagnosis).map(why -> weakest.module + ": " + reason(state, why)))
+                .orElse(null);
+        change(bundle, state, level, reason);
     }
 
     /** Every reader sees a bundle's reason, and the summary of a failed compile can quote the model. */
@@ -238,7 +243,8 @@ public class Publisher {
                     job.source().named(target.module + "." + job.source().extension()),
                     job.flags(),
                     job.attachments(),
-                    compiled.specMatches()));
+                    compiled.specMatches(),
+                    target.repair == null ? Map.of() : target.repair.byFlag()));
         }
         return new Manifest(
                 Manifest.FORMAT_VERSION,

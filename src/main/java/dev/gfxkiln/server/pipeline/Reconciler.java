@@ -188,10 +188,14 @@ public class Reconciler {
             if (target.state.servable()) {
                 builds.revoke(pass.build(), target, bundle);
             }
-        } else if (target.state.servable() || !bundle.replaced) {
+        } else if (target.state.servable() || !bundle.replaced || target.repairing != null) {
             // What let its bundle be replaced stays lost. The other modules still get their verdicts, so the build
             // ends.
             validations.advance(pass, target, bundle, follower);
+            if (target.state == TargetState.COMPILING) {
+                // Its numbers have been repaired.
+                advance(pass, target, follower);
+            }
         }
     }
 

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.gfxkiln.api.Level;
 import dev.gfxkiln.api.TargetState;
 import dev.gfxkiln.api.build.ModuleRequest;
+import dev.gfxkiln.api.build.Repair;
 import dev.gfxkiln.api.check.CheckPlan;
 import dev.gfxkiln.api.check.Evidence;
 import dev.gfxkiln.api.work.Job;
@@ -13,6 +14,7 @@ import dev.gfxkiln.api.work.JobResult;
 import dev.gfxkiln.blob.Blob;
 import dev.gfxkiln.diagnosis.Diagnosis;
 import dev.gfxkiln.server.bundle.BundleEntity;
+import dev.gfxkiln.server.fleet.Capacity;
 import dev.gfxkiln.server.queue.Task;
 import dev.gfxkiln.server.queue.TaskState;
 import dev.gfxkiln.server.queue.Tasks;
@@ -43,6 +45,7 @@ class ValidationProgress {
     private final ModelSources sources;
     private final Inspector inspector;
     private final FindingStore findings;
+    private final Repairs repairs;
 
     ValidationProgress(
             Tasks tasks,
@@ -51,7 +54,9 @@ class ValidationProgress {
             Speeds speeds,
             ModelSources sources,
             Inspector inspector,
-            FindingStore findings) {
+            FindingStore findings,
+            Repairs repairs) {
+        this.repairs = repairs;
         this.tasks = tasks;
         this.transitions = transitions;
         this.blobs = blobs;
@@ -85,6 +90,19 @@ class ValidationProgress {
         if (verdict.needsRealDevice() && task != null) {
             tasks.avoid(task.id(), Task.SOFTWARE_DEVICES);
         }
+        boolean undecided = target.state != TargetState.REJECTED || target.repairing != null;
+        target.repairing = null;
+        target.onProbation = verdict.action() == Verdict.Action.HOLD
+                && bundle.manifest == null
+                && pass.capacity().forValidation(target.deviceQueue, task).prospect() == Capacity.Prospect.ONLINE
+                && repairs.mayReplace(pass, target, bundle);
+        if (undecided
+                && verdict.action() == Verdict.Action.REJECT
+                && evidence != null
+                && Repairs.showsWrongNumbers(evidence)
+                && repair(pass, target, bundle, follower, requireNonNull(task), requireNonNull(verdict.why()))) {
+            return;
+        }
         switch (verdict.action()) {
             case HOLD ->
                 hold(pass, target, !target.stopped && task != null && task.state() == TaskState.RUNNING, verdict.why());
@@ -100,6 +118,24 @@ class ValidationProgress {
                 lose(pass, target, state, requireNonNull(verdict.why()), worker);
             }
         }
+    }
+
+    /** Whether a remedy has given right numbers. The target then starts again, and finds its work in the cache. */
+    private boolean repair(
+            BuildPass pass, TargetEntity target, BundleEntity bundle, Follower follower, Task missed, Diagnosis why) {
+        Answer<Repair> answer = repairs.mayReplace(pass, target, bundle)
+                ? repairs.ofNumbers(pass, target, follower, (Job.Validate) tasks.job(missed.id()), why)
+                : new Answer.Failed<>(why);
+        if (answer instanceof Answer.Failed) {
+            repairs.giveUp(pass, target, why);
+        } else if (answer instanceof Answer.Done) {
+            follower.retire(TargetEntity.VALIDATE);
+            target.compiled = null;
+            target.level = null;
+            target.diagnosis = null;
+            transitions.move(pass.build(), target, TargetState.COMPILING);
+        }
+        return answer instanceof Answer.Done;
     }
 
     /** It has none, or one with a guessed check that an admin has lifted since. */

@@ -15,12 +15,17 @@ public final class RetryPolicy {
     static final int MAX_LOST_LEASES = 6;
 
     /** The cause of a task that no worker took. */
-    public static final String QUEUE_TIMEOUT = "queue-timeout";
+    static final String QUEUE_TIMEOUT = "queue-timeout";
 
     private RetryPolicy() {}
 
     /** The memory of the worker that had the try, and that of the largest online that could have the next. */
     record Memory(long here, long largest) {}
+
+    /** The task failed because of a worker, or for want of one. */
+    public static boolean saysNothingOfTheJob(Diagnosis failure) {
+        return failure.owner() == Owner.NODE || failure.cause().equals(QUEUE_TIMEOUT);
+    }
 
     public static Decision done(Task task, JobResult result) {
         return Decision.of(task, "done", TaskState.DONE, null).keeping(result);

@@ -17,6 +17,9 @@ public class Waits {
     /** The notification that follows each new row of {@code wakeup}. */
     public static final String WAKEUP_TOPIC = "wakeups";
 
+    /** How the role of a task begins that may come to nothing. Its log is no part of its waiter's. */
+    public static final String TRIAL = "trial:";
+
     private final Sql sql;
     private final Notifications notifications;
 
@@ -47,7 +50,10 @@ public class Waits {
 
     /** The tasks whose logs make up the waiter's log. */
     public List<Long> taskIds(long waiter) {
-        return of(List.of(waiter)).stream().map(Wait::taskId).toList();
+        return of(List.of(waiter)).stream()
+                .filter(wait -> !wait.role().startsWith(TRIAL))
+                .map(Wait::taskId)
+                .toList();
     }
 
     public void put(Wait wait) {
@@ -60,6 +66,20 @@ public class Waits {
     /** The waiter's steps will ask for these roles anew. */
     public void forget(long waiter, Collection<String> roles) {
         sql.update("DELETE FROM task_wait WHERE waiter = ? AND role = ANY (?)", waiter, roles);
+    }
+
+    /** Frees a role for another task. Its present one keeps its place in the waiter's log. */
+    public void retire(long waiter, String role) {
+        sql.update(
+                "UPDATE task_wait SET role = role || ':' || id, interest = 'PAST' WHERE waiter = ? AND role = ?",
+                waiter,
+                role);
+    }
+
+    /** The waiter's steps will ask for their trials anew. */
+    public void forgetTrials(long waiter) {
+        sql.update(
+                "DELETE FROM task_wait WHERE waiter = ? AND starts_with(role, ?) AND interest = 'PAST'", waiter, TRIAL);
     }
 
     /** Cancels those of these tasks that nobody wants. A worker learns of it at its next heartbeat. */

@@ -6,7 +6,6 @@ import dev.gfxkiln.api.work.JobResult;
 import dev.gfxkiln.bisect.Bisector;
 import dev.gfxkiln.bisect.Trial;
 import dev.gfxkiln.diagnosis.Diagnosis;
-import dev.gfxkiln.diagnosis.Owner;
 import dev.gfxkiln.server.queue.RetryPolicy;
 import dev.gfxkiln.server.step.Answer;
 import dev.gfxkiln.server.step.Results;
@@ -47,7 +46,7 @@ public record BisectionSearch(
         Bisector.Trials trials = job -> {
             Answer<JobResult> answer = results.of(job.key(), JobResult.class, job);
             if (answer instanceof Answer.Failed<JobResult> failed) {
-                if (saysNothingOfTheFlags(failed.diagnosis())) {
+                if (RetryPolicy.saysNothingOfTheJob(failed.diagnosis())) {
                     faults.add(failed.diagnosis());
                     return Trial.PENDING;
                 }
@@ -64,9 +63,5 @@ public record BisectionSearch(
             return new Answer.Failed<>(faults.get(0));
         }
         return outcome.isPresent() ? new Answer.Done<>(outcome.get()) : new Answer.Wait<>(awaited);
-    }
-
-    private static boolean saysNothingOfTheFlags(Diagnosis failure) {
-        return failure.owner() == Owner.NODE || failure.cause().equals(RetryPolicy.QUEUE_TIMEOUT);
     }
 }

@@ -15,6 +15,8 @@ import java.util.function.Consumer;
 @JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "kind")
 @JsonSubTypes({
     @JsonSubTypes.Type(value = BisectionSearch.class, name = BisectionSearch.KIND),
+    @JsonSubTypes.Type(value = ReductionSearch.class, name = ReductionSearch.KIND),
+    @JsonSubTypes.Type(value = DivergenceSearch.class, name = "divergence"),
     @JsonSubTypes.Type(value = ExportSearch.class, name = ExportSearch.KIND)
 })
 public interface Search {

@@ -54,4 +54,7 @@ public interface ServerSettings {
     String kafkaEventsTopic();
 
     Optional<String> kafkaRequestsTopic();
+
+    /** An operator's own remedies, which are tried before the shipped ones. */
+    Optional<Path> remediesFile();
 }

@@ -44,6 +44,9 @@ public class BuildEntity extends PanacheEntityBase {
     @Enumerated(EnumType.STRING)
     public Level accept;
 
+    /** It serves nothing, moves no tag and sends no event. */
+    public boolean trial;
+
     public @Nullable String tag;
     public boolean tagMoved;
 

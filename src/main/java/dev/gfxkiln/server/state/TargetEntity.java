@@ -7,13 +7,16 @@ import dev.gfxkiln.api.TargetState;
 import dev.gfxkiln.api.build.BuildRequest;
 import dev.gfxkiln.api.build.CompilePlan;
 import dev.gfxkiln.api.build.ModuleRequest;
+import dev.gfxkiln.api.build.Repair;
 import dev.gfxkiln.api.build.SpeedChange;
 import dev.gfxkiln.api.check.PlannedCheck;
 import dev.gfxkiln.api.work.Job;
 import dev.gfxkiln.api.work.JobResult;
 import dev.gfxkiln.blob.Blob;
+import dev.gfxkiln.chip.ChipCatalog;
 import dev.gfxkiln.diagnosis.Diagnosis;
 import dev.gfxkiln.failure.Failure;
+import dev.gfxkiln.profile.FlagSubject;
 import dev.gfxkiln.server.database.JsonColumn;
 import dev.gfxkiln.tensor.Arithmetic;
 import io.quarkus.hibernate.orm.panache.PanacheEntityBase;
@@ -99,6 +102,21 @@ public class TargetEntity extends PanacheEntityBase {
     @Convert(converter = DiagnosisColumn.class)
     public @Nullable Diagnosis diagnosis;
 
+    /** Its flags are in the plan too. */
+    @Convert(converter = RepairColumn.class)
+    public @Nullable Repair repair;
+
+    /** The cause of the failure for which remedies are being tried. */
+    public @Nullable String repairing;
+
+    /** A repair may yet replace its vmfb, so its bundle is not served before the verdict. */
+    public boolean onProbation;
+
+    /** It has failed or been rejected, and changes to its request are being tried. */
+    public boolean awaitsOffers;
+
+    public static class RepairColumn extends JsonColumn<Repair> {}
+
     public static class PlanColumn extends JsonColumn<CompilePlan> {}
 
     public static class ImportedColumn extends JsonColumn<JobResult.Imported> {}
@@ -128,6 +146,10 @@ public class TargetEntity extends PanacheEntityBase {
 
     public Blob vmfb() {
         return requireNonNull(compiled).vmfb();
+    }
+
+    public FlagSubject subject() {
+        return new FlagSubject(ChipCatalog.standard().parse(plan.chip()), module, toolchain);
     }
 
     /** Its compile. The source is the imported MLIR once there is any. */

@@ -56,6 +56,9 @@ public class Transitions {
             BuildEntity build, TargetEntity target, TargetState state, Diagnosis diagnosis, @Nullable String worker) {
         target.diagnosis = diagnosis;
         move(build, target, state);
+        if (build.trial) {
+            return;
+        }
         beans.getEvent()
                 .fire(new TargetFailed(
                         target.id,
@@ -100,7 +103,9 @@ public class Transitions {
     }
 
     private void send(BuildEntity build, Event event) {
-        outbox.add(build.id, event);
-        beans.getEvent().fire(event);
+        if (!build.trial) {
+            outbox.add(build.id, event);
+            beans.getEvent().fire(event);
+        }
     }
 }

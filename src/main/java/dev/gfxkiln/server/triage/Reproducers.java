@@ -6,7 +6,6 @@ import dev.gfxkiln.api.work.Job;
 import dev.gfxkiln.blob.Blob;
 import dev.gfxkiln.compile.Compiler;
 import dev.gfxkiln.mlir.ModelText;
-import dev.gfxkiln.server.database.Sql;
 import dev.gfxkiln.server.storage.Blobs;
 import jakarta.inject.Singleton;
 import jakarta.ws.rs.core.HttpHeaders;
@@ -19,37 +18,38 @@ import java.util.TreeMap;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
 
-/** Packs a failed compile for somebody who has no gfxkiln. */
+/** Packs a failed compile, or a wrong result, for somebody who has no gfxkiln. */
 @Singleton
 public class Reproducers {
-    private final Sql sql;
     private final Blobs blobs;
     private final Bisections bisections;
+    private final Reductions reductions;
 
-    Reproducers(Sql sql, Blobs blobs, Bisections bisections) {
-        this.sql = sql;
+    Reproducers(Blobs blobs, Bisections bisections, Reductions reductions) {
         this.blobs = blobs;
         this.bisections = bisections;
-    }
-
-    /** Whether this target's compile failed, so that it has a reproducer and can be bisected. */
-    public boolean available(long targetId) {
-        return FailedCompile.find(sql, targetId).isPresent();
+        this.reductions = reductions;
     }
 
     /** Markdown for IREE's issue tracker. */
-    public String bugReport(long targetId) {
-        return BugReport.of(FailedCompile.ofTarget(sql, targetId), bisections.ofTarget(targetId));
+    public String bugReport(long targetId, boolean whole) {
+        return BugReport.of(reductions.of(targetId, whole), bisections.ofTarget(targetId));
     }
 
     /** The ZIP archive as a download. Whatever can be refused is refused before its first byte. */
-    public Response download(long targetId) {
-        Job.Compile job = FailedCompile.ofTarget(sql, targetId).job();
-        Map<String, Blob> files = new LinkedHashMap<>(Map.of(Compiler.INPUT, job.source()));
-        job.attachments().forEach(attachment -> files.putIfAbsent(attachment.name(), attachment));
+    public Response download(long targetId, boolean whole) {
+        Reductions.Case failure = reductions.of(targetId, whole);
+        Job.Compile job = failure.compile();
+        Map<String, Blob> sources = new LinkedHashMap<>(Map.of(Compiler.INPUT, job.source()));
+        job.attachments().forEach(attachment -> sources.putIfAbsent(attachment.name(), attachment));
+        Map<String, Blob> files = new LinkedHashMap<>(sources);
+        files.putAll(ReproducerRun.of(failure).map(ReproducerRun::files).orElse(Map.of()));
         files.values().forEach(blobs::require);
-        Map<String, String> texts = new TreeMap<>(
-                Map.of(ReproducerScript.NAME, ReproducerScript.of(job), "bug-report.md", bugReport(targetId)));
+        Map<String, String> texts = new TreeMap<>(Map.of(
+                ReproducerScript.NAME,
+                ReproducerScript.of(failure),
+                "bug-report.md",
+                BugReport.of(failure, bisections.ofTarget(targetId))));
         String folder = "reproducer-" + targetId;
         StreamingOutput archive = out -> {
             // It is closed only when whole: an archive that breaks off must not get a valid ending.
@@ -62,7 +62,11 @@ public class Reproducers {
             for (Map.Entry<String, Blob> file : files.entrySet()) {
                 zip.putNextEntry(new ZipEntry(folder + "/" + file.getKey()));
                 try (InputStream in = blobs.open(file.getValue().sha256(), 0)) {
-                    ModelText.copy(in, zip);
+                    if (sources.containsKey(file.getKey())) {
+                        ModelText.copy(in, zip);
+                    } else {
+                        in.transferTo(zip);
+                    }
                 }
             }
             zip.close();
