@@ -2,12 +2,10 @@
 
 import argparse
 import json
-import os
 import subprocess
 import sys
 import tempfile
 import time
-import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
@@ -17,26 +15,11 @@ import gfxkiln
 import onnx
 import transformers
 from greedy import generate
+from service import api, command
 
 CHIPS = ["gfx1100", "gfx942", "gfx1201", "gfx1030", "cpu"]
 TOKENS = 32
 PROMPT = "translate English to German: The old lighthouse keeper climbed the stairs each night, and counted the ships."
-
-
-def command(*arguments: str) -> Any:
-    done = subprocess.run(
-        ["gfxkiln", *arguments, "--json"], capture_output=True, text=True, check=False
-    )
-    return json.loads(done.stdout)
-
-
-def api(path: str) -> bytes:
-    request = urllib.request.Request(
-        f"{os.environ['GFXKILN_URL']}/api/v1{path}",
-        headers={"Authorization": f"Bearer {os.environ['GFXKILN_TOKEN']}"},
-    )
-    with urllib.request.urlopen(request) as answer:
-        return bytes(answer.read())
 
 
 def chip_cell(targets: list[Any]) -> str:

@@ -38,6 +38,7 @@ class ArchitectureTest {
             "onnx",
             "export",
             "validation",
+            "tuning",
             "bisect",
             "client",
             "worker",
@@ -66,6 +67,7 @@ class ArchitectureTest {
                     "pipeline",
                     "build",
                     "triage",
+                    "tune",
                     "metrics",
                     "lifecycle",
                     "dashboard")

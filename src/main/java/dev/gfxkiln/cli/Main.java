@@ -47,6 +47,7 @@ public final class Main {
             DiagnoseCommand.class,
             BisectCommand.class,
             ReproducerCommand.class,
+            TuneCommand.class,
             UpCommand.class,
             DownCommand.class,
             ServeCommand.class,

@@ -31,6 +31,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -79,13 +80,14 @@ final class Compilation {
         return new JobResult.Compiled(stored, matches, List.copyOf(warnings), sandbox.enabled(), peakMemory);
     }
 
-    /** Compiles any file of the folder with more flags, keeps no vmfb, and returns the failure if there is one. */
-    Optional<Diagnosis> attempt(String file, List<String> more) throws IOException, InterruptedException {
+    /** Compiles any file of the folder with more flags, and returns the failure if there is one. */
+    Optional<Diagnosis> attempt(String file, List<String> more, String output, Consumer<String> printed)
+            throws IOException, InterruptedException {
         input = List.of(file);
         Diagnostics diagnostics = new Diagnostics();
         ToolResult result =
-                run(call(Stream.concat(job.flags().stream(), more.stream()).toList(), "/dev/null")
-                        .onLine(diagnostics));
+                run(call(Stream.concat(job.flags().stream(), more.stream()).toList(), output)
+                        .onLine(diagnostics.andThen(printed)));
         Optional<String> error = diagnostics.firstError();
         return result.succeeded() && error.isEmpty()
                 ? Optional.empty()

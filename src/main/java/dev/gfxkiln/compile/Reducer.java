@@ -55,11 +55,9 @@ public final class Reducer {
         Toolchain toolchain = toolchains.get(whole.toolchain(), context.blobs());
         try (TemporaryFolder temporary = TemporaryFolder.in(context.folder(), "reduce")) {
             Path work = temporary.path();
-            Compiler.stage(whole, context, work);
-            Compilation compilation = new Compilation(whole, context, toolchain, sandbox, work);
-            compilation.screenInputs();
+            PartialCompiles compiles = new PartialCompiles(toolchains, sandbox, whole, context, work);
             Optional<Diagnosis> failure =
-                    compilation.attempt(Compiler.INPUT, List.of("--iree-hal-dump-executable-sources-to=" + DISPATCHES));
+                    compiles.failure(Compiler.INPUT, List.of("--iree-hal-dump-executable-sources-to=" + DISPATCHES));
             if (failure.isEmpty()) {
                 return new ReduceJob.Reduced(null, "it compiled when it was tried again");
             }
@@ -67,7 +65,7 @@ public final class Reducer {
             operation(work, failure.get()).ifPresent(parts::add);
             weightless(work, toolchain, context).ifPresent(parts::add);
             for (Part part : parts) {
-                Optional<Diagnosis> own = compilation.attempt(part.file(), part.flags());
+                Optional<Diagnosis> own = compiles.failure(part.file(), part.flags());
                 if (own.isPresent() && areAlike(failure.get(), own.get())) {
                     context.say("It fails in the same way with only " + part.subject() + ".");
                     Blob source =

@@ -26,6 +26,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Collection;
 import java.util.List;
+import org.apache.commons.io.function.Uncheck;
 import org.yaml.snakeyaml.reader.UnicodeReader;
 
 /** Reads what people write, strictly. Every refusal is a {@link Failure} that names the file, the field and the line. */
@@ -91,6 +92,11 @@ public final class Documents {
             YamlShape.check(yaml, name, type);
             throw explain(name, e);
         }
+    }
+
+    /** A value as a file that people may keep and edit. */
+    public static String toYaml(Object value) {
+        return Uncheck.get(() -> Yaml.MAPPER.writeValueAsString(value)).replaceFirst("^---\\R", "");
     }
 
     /** What was copied from a page with its Markdown fence. The lines keep their numbers. */

@@ -3,10 +3,8 @@ package dev.gfxkiln.profile;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.gfxkiln.failure.Failure;
-import java.util.Collection;
 import java.util.List;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,37 +39,19 @@ public record Remedy(
             throw Failure.badInput(
                     flag + " names no causes. List those that `gfxkiln status` shows, such as shared-memory.");
         }
+        beside.forEach(name -> Argument.parse("--" + name));
         requireNonNullElse(when, Condition.ALWAYS).check();
     }
 
-    /** It may replace a flag of gfxkiln's own choosing, and never one that a profile or the user set. */
     boolean suits(FlagSubject subject, List<Flag> flags) {
         return requireNonNullElse(when, Condition.ALWAYS).matches(subject)
-                && flags.stream()
-                        .filter(present -> sets(present, name(flag)))
-                        .allMatch(present -> present.origin().startsWith(ProfileChain.CPU_LEVELS))
+                && AddedFlags.mayAdd(flag, flags)
                 && (beside.isEmpty()
                         || flags.stream()
                                 .filter(present -> !Argument.parse(present.flag())
                                         .switchValue()
                                         .equals("false"))
-                                .anyMatch(present -> beside.stream().anyMatch(name -> sets(present, name))));
-    }
-
-    /** The flags with these added, each in place of any that sets the same. The order of adding plays no part. */
-    public static List<Flag> apply(List<Flag> flags, Collection<String> added) {
-        return Stream.concat(
-                        flags.stream().filter(present -> added.stream().noneMatch(flag -> sets(present, name(flag)))),
-                        added.stream().sorted().map(flag -> new Flag(flag, ORIGIN)))
-                .toList();
-    }
-
-    private static boolean sets(Flag flag, String name) {
-        FlagRules rules = FlagRules.standard();
-        return rules.identity(name(flag.flag())).equals(rules.identity(name.replaceFirst("^--", "")));
-    }
-
-    private static String name(String flag) {
-        return Argument.parse(flag).name();
+                                .anyMatch(present -> beside.stream()
+                                        .anyMatch(name -> AddedFlags.setTheSame(present.flag(), "--" + name))));
     }
 }

@@ -22,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Runs one program on one device. Every run is a process of its own, which loads the program afresh. */
@@ -29,6 +30,8 @@ final class Runner {
     private static final String NO_SUCH_FUNCTION = "gfxkiln_load_only";
     private static final Pattern RESULT =
             Pattern.compile("(?m)^result\\[\\d++]: (?:hal\\.buffer_view\\R)?+([^=\\s]*+)");
+    private static final Pattern KERNEL_TIME = Pattern.compile(
+            "(?m)^ ++(?:host_execute|dispatch) (?!_initializer)\\S*?dispatch_\\d++_(\\S++) ++count=\\d++ total=(\\d++(?:\\.\\d++)?+) ([num]?s)");
     static final int SAMPLES = 7;
 
     private final Workspace workspace;
@@ -104,16 +107,45 @@ final class Runner {
     }
 
     Timing benchmark(Invocation invocation) throws IOException, InterruptedException, RunFailed {
+        return benchmark(invocation, SAMPLES, workspace.settings().runLimit().multipliedBy(SAMPLES));
+    }
+
+    /** One time in milliseconds. The median of three leaves out a first call that warms the device up. */
+    double sample(Invocation invocation) throws IOException, InterruptedException, RunFailed {
+        return benchmark(invocation, 3, workspace.settings().runLimit()).medianMillis();
+    }
+
+    /** By kernel, the time of one call. Empty where the runtime does not tell, as for HIP and CUDA. */
+    Map<String, Double> kernelMillis(Invocation invocation) throws IOException, InterruptedException {
+        List<String> arguments = new ArrayList<>(invocation.arguments());
+        Collections.addAll(arguments, "--output_max_element_count=0", "--print_device_statistics=true");
+        return KERNEL_TIME
+                .matcher(runModule(arguments).output())
+                .results()
+                .collect(Collectors.toMap(
+                        row -> row.group(1),
+                        row -> Double.parseDouble(row.group(2))
+                                * Math.pow(1000, List.of("ns", "us", "ms", "s").indexOf(row.group(3)) - 2),
+                        Double::sum));
+    }
+
+    /** Takes these for the types of the call's results, in place of the run that would find them out. */
+    void expect(Invocation invocation, List<TensorType> types) {
+        resultTypes.put(invocation, types);
+    }
+
+    private Timing benchmark(Invocation invocation, int samples, Duration limit)
+            throws IOException, InterruptedException, RunFailed {
         List<String> arguments = new ArrayList<>(invocation.arguments());
         Collections.addAll(
                 arguments,
                 "--benchmark_format=json",
-                "--benchmark_repetitions=" + SAMPLES,
+                "--benchmark_repetitions=" + samples,
                 "--benchmark_min_time=0.02s",
                 "--time_unit=ms");
         Path report = workspace.newPrivate();
         require(workspace.run(call(workspace.toolchain().benchmarkModule(), arguments)
-                .timeLimit(workspace.settings().runLimit().multipliedBy(SAMPLES))
+                .timeLimit(limit)
                 .outputLimit(1 << 20)
                 .standardOutputTo(report)));
         return Benchmarks.read(invocation.function(), report);

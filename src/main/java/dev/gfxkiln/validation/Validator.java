@@ -4,7 +4,9 @@ import dev.gfxkiln.api.Level;
 import dev.gfxkiln.api.check.Device;
 import dev.gfxkiln.api.check.Evidence;
 import dev.gfxkiln.api.work.Job;
+import dev.gfxkiln.api.work.TimeJob;
 import dev.gfxkiln.compile.Compiler;
+import dev.gfxkiln.diagnosis.JobFailed;
 import dev.gfxkiln.diagnosis.Owner;
 import dev.gfxkiln.sandbox.JobContext;
 import dev.gfxkiln.toolchain.Toolchain;
@@ -43,13 +45,35 @@ public final class Validator {
     /** Validates with any runtime. Only a matrix that compiles again reads the job's source and toolchain. */
     public Evidence validate(Job.Validate job, Toolchain runtime, Device device, JobContext context)
             throws IOException, InterruptedException {
+        return inTurn(device, () -> run(job, runtime, device, context));
+    }
+
+    /** @throws JobFailed on a device that is not real hardware, whose times would say nothing */
+    public TimeJob.Timed time(TimeJob job, Device device, JobContext context) throws IOException, InterruptedException {
+        Device.Kind kind = settings.kind(device.driver(), device.kind());
+        if (kind != Device.Kind.HARDWARE) {
+            throw new JobFailed(
+                    "not-hardware",
+                    Owner.NODE,
+                    device.name() + " is " + kind.word() + ", and only real hardware is timed.",
+                    "Time it on a real device.");
+        }
+        return inTurn(device, new Race(toolchains, settings, job, device, context)::run);
+    }
+
+    @FunctionalInterface
+    private interface Use<T> {
+        T run() throws IOException, InterruptedException;
+    }
+
+    private <T> T inTurn(Device device, Use<T> use) throws IOException, InterruptedException {
         if (device.driver().equals(Drivers.CPU) || device.kind() == Device.Kind.SOFTWARE) {
-            return run(job, runtime, device, context);
+            return use.run();
         }
         Lock turn = device.driver().equals(Drivers.VULKAN) ? gpus.writeLock() : gpus.readLock();
         turn.lockInterruptibly();
         try {
-            return run(job, runtime, device, context);
+            return use.run();
         } finally {
             turn.unlock();
         }

@@ -8,8 +8,11 @@ import dev.gfxkiln.api.work.CutJob;
 import dev.gfxkiln.api.work.ExportJob;
 import dev.gfxkiln.api.work.Job;
 import dev.gfxkiln.api.work.JobResult;
+import dev.gfxkiln.api.work.KernelsJob;
 import dev.gfxkiln.api.work.Lease;
 import dev.gfxkiln.api.work.ReduceJob;
+import dev.gfxkiln.api.work.SpecJob;
+import dev.gfxkiln.api.work.TimeJob;
 import dev.gfxkiln.compile.Compiler;
 import dev.gfxkiln.compile.Reducer;
 import dev.gfxkiln.diagnosis.JobFailed;
@@ -18,6 +21,8 @@ import dev.gfxkiln.onnx.OnnxCutter;
 import dev.gfxkiln.onnx.OnnxImporter;
 import dev.gfxkiln.sandbox.JobContext;
 import dev.gfxkiln.toolchain.ToolchainCache;
+import dev.gfxkiln.tuning.KernelFinder;
+import dev.gfxkiln.tuning.TuningSpec;
 import dev.gfxkiln.validation.References;
 import dev.gfxkiln.validation.RunSettings;
 import dev.gfxkiln.validation.Validator;
@@ -49,6 +54,7 @@ public record JobRunner<J extends Job>(
         OnnxImporter importer = new OnnxImporter(toolchains, runs.sandbox());
         Reducer reducer = new Reducer(toolchains, runs.sandbox());
         OnnxCutter cutter = new OnnxCutter(toolchains, runs.sandbox());
+        KernelFinder kernels = new KernelFinder(toolchains, runs.sandbox());
         References references = new References(toolchains, runs);
         Validator validator = new Validator(toolchains, runs, settings.name());
         Exporter exporter = new Exporter(toolchains, runs.sandbox());
@@ -62,6 +68,15 @@ public record JobRunner<J extends Job>(
                                 compiler.compile(job, on.context(), on.lease().moreOfItsSource())),
                 new JobRunner<>(ReduceJob.class, Capability.COMPILE, (job, on) -> reducer.run(job, on.context())),
                 new JobRunner<>(CutJob.class, Capability.IMPORT, (job, on) -> cutter.run(job, on.context())),
+                new JobRunner<>(KernelsJob.class, Capability.COMPILE, (job, on) -> kernels.run(job, on.context())),
+                new JobRunner<>(
+                        SpecJob.class,
+                        Capability.COMPILE,
+                        (job, on) -> new SpecJob.Written(TuningSpec.store(job.entries(), on.context()))),
+                new JobRunner<>(
+                        TimeJob.class,
+                        null,
+                        (job, on) -> validator.time(job, requireNonNull(on.device()), on.context())),
                 new JobRunner<>(Job.Probe.class, Capability.COMPILE, (job, on) -> compiler.probe(job, on.context())),
                 new JobRunner<>(
                         Job.Reference.class, Capability.COMPILE, (job, on) -> references.run(job, on.context())),

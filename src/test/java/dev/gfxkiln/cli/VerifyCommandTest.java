@@ -152,7 +152,8 @@ class VerifyCommandTest {
         BundleProof proof = new BundleProof(
                 TargetState.PUBLISHED,
                 Level.VERIFIED,
-                List.of(new BundleProof.Entry("model", Level.VERIFIED, job.checks(), job.skipFunctions(), List.of())));
+                List.of(new BundleProof.Entry(
+                        "model", Level.VERIFIED, job.checks(), job.skipFunctions(), List.of(), null)));
         List<Envelope> signed = List.of(
                 keys.sign(
                         Statements.provenance(manifest, digest, null, "build", List.of("worker"), true, Instant.EPOCH)),

@@ -31,7 +31,7 @@ class RemediesTest {
 
         assertThat(flags("code-generation", "cpu:x86_64-v3", "3.14.0", tiling))
                 .containsExactly("--iree-opt-data-tiling=false");
-        assertThat(Remedy.apply(List.of(tiling), List.of("--iree-opt-data-tiling=false")))
+        assertThat(AddedFlags.apply(List.of(tiling), List.of("--iree-opt-data-tiling=false"), "repair"))
                 .containsExactly(new Flag("--iree-opt-data-tiling=false", "repair"));
         assertThat(flags("code-generation", "cpu:x86_64-v3", "3.14.0", new Flag(tiling.flag(), "request")))
                 .isEmpty();

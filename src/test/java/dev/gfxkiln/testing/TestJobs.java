@@ -108,4 +108,19 @@ public final class TestJobs {
           return %2 : !torch.vtensor<[1,2,1,1],f32>
         }
         """;
+
+    /** A product of f16 matrices of {@code rows}x64 and 64x128, in f32. {@code rows} may be a question mark. */
+    public static String matmul(String rows) {
+        return """
+            func.func @main(%a: tensor<ROWSx64xf16>, %b: tensor<64x128xf16>) -> tensor<ROWSx128xf32> {
+              %first = arith.constant 0 : index
+              %zero = arith.constant 0.0 : f32
+              %rows = tensor.dim %a, %first : tensor<ROWSx64xf16>
+              %empty = tensor.empty(SIZES) : tensor<ROWSx128xf32>
+              %zeros = linalg.fill ins(%zero : f32) outs(%empty : tensor<ROWSx128xf32>) -> tensor<ROWSx128xf32>
+              %product = linalg.matmul ins(%a, %b : tensor<ROWSx64xf16>, tensor<64x128xf16>) outs(%zeros : tensor<ROWSx128xf32>) -> tensor<ROWSx128xf32>
+              return %product : tensor<ROWSx128xf32>
+            }
+            """.replace("ROWS", rows).replace("SIZES", rows.equals("?") ? "%rows" : "");
+    }
 }

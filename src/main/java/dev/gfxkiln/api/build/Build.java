@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * A build as it stands.
  *
  * @param trial it only shows what would happen, and serves nothing
+ * @param export the id of the export that its modules came from, if any
  * @param tag the tag that moves once every target reaches {@code accept}; null when none does
  * @param tagOutcome null until the tag has moved or is known to stay, and in listings
  * @param revision grows with every change
@@ -23,6 +24,7 @@ public record Build(
         String variant,
         BuildState state,
         boolean trial,
+        @Nullable Long export,
         Level accept,
         @Nullable String tag,
         boolean tagMoved,

@@ -2,6 +2,7 @@ package dev.gfxkiln.api.build;
 
 import dev.gfxkiln.api.toolchain.ToolchainRef;
 import dev.gfxkiln.blob.Blob;
+import dev.gfxkiln.profile.AddedFlags;
 import dev.gfxkiln.profile.Flag;
 import dev.gfxkiln.profile.Remedy;
 import java.util.Collection;
@@ -36,7 +37,7 @@ public record CompilePlan(
                 chip,
                 toolchain,
                 source,
-                Remedy.apply(flags, added),
+                AddedFlags.apply(flags, added, Remedy.ORIGIN),
                 attachments,
                 specMustMatch,
                 profile,

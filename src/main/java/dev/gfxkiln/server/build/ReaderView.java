@@ -23,6 +23,7 @@ public final class ReaderView {
                 build.variant(),
                 build.state(),
                 build.trial(),
+                build.export(),
                 build.accept(),
                 build.tag(),
                 build.tagMoved(),

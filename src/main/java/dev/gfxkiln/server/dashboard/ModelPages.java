@@ -8,6 +8,7 @@ import dev.gfxkiln.server.auth.Requires;
 import dev.gfxkiln.server.bundle.Models;
 import dev.gfxkiln.server.database.Sql;
 import dev.gfxkiln.server.http.Paging;
+import dev.gfxkiln.server.tune.TuningViews;
 import jakarta.ws.rs.DefaultValue;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.Path;
@@ -26,8 +27,10 @@ public class ModelPages {
     private final Sql sql;
     private final Models models;
     private final BuildRows builds;
+    private final TuningViews tunings;
 
-    ModelPages(Views views, Sql sql, Models models, BuildRows builds) {
+    ModelPages(Views views, Sql sql, Models models, BuildRows builds, TuningViews tunings) {
+        this.tunings = tunings;
         this.views = views;
         this.sql = sql;
         this.models = models;
@@ -71,6 +74,7 @@ public class ModelPages {
         return views.of("model")
                 .data("model", model)
                 .data("builds", page)
+                .data("tunings", tunings.list(name))
                 .data(
                         "matrix",
                         ChipMatrix.of(

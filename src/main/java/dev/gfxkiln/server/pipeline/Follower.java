@@ -23,6 +23,8 @@ import java.util.function.Function;
 
 /** One look at one waiter. It is the only code that asks for tasks and records who waits for them. */
 final class Follower implements Results {
+    private static final int MANY = 16;
+
     private final Tasks tasks;
     private final Waits waits;
     private final long waiter;
@@ -32,6 +34,7 @@ final class Follower implements Results {
     /** Each task is read once, so that a step sees it in one state. */
     private final Map<String, Task> seen = new HashMap<>();
 
+    private final Map<Long, Task> readTogether = new HashMap<>();
     private final Set<String> unwanted = new HashSet<>();
     private final Map<String, Boolean> shared = new HashMap<>();
 
@@ -68,7 +71,7 @@ final class Follower implements Results {
 
     Optional<Task> inAnyState(String role) {
         return Optional.ofNullable(byRole.get(role))
-                .map(wait -> seen.computeIfAbsent(role, key -> tasks.get(wait.taskId())));
+                .map(wait -> seen.computeIfAbsent(role, key -> read(wait.taskId())));
     }
 
     /** Whether an earlier request's run serves the role. Empty unless it was asked for in this look. */
@@ -116,6 +119,16 @@ final class Follower implements Results {
             }
         }
         return released;
+    }
+
+    /** A search may have hundreds of tasks, and reads them all at every look. */
+    private Task read(long taskId) {
+        if (byRole.size() > MANY && readTogether.isEmpty()) {
+            readTogether.putAll(
+                    tasks.get(byRole.values().stream().map(Waits.Wait::taskId).toList()));
+        }
+        Task known = readTogether.get(taskId);
+        return known == null ? tasks.get(taskId) : known;
     }
 
     private void ask(String role, Job job) {

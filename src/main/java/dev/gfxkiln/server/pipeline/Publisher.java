@@ -6,10 +6,12 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import dev.gfxkiln.api.Level;
+import dev.gfxkiln.api.Names;
 import dev.gfxkiln.api.TargetState;
 import dev.gfxkiln.api.bundle.BundleProof;
 import dev.gfxkiln.api.bundle.Manifest;
 import dev.gfxkiln.api.check.Evidence;
+import dev.gfxkiln.api.check.TuningEvidence;
 import dev.gfxkiln.api.event.Event;
 import dev.gfxkiln.api.work.Job;
 import dev.gfxkiln.api.work.JobResult;
@@ -227,7 +229,14 @@ public class Publisher {
                 requireNonNull(target.level),
                 requireNonNullElse(target.checks, List.of()),
                 target.moduleIn(pass.request()).skipFunctions(),
-                validations.evidence(target));
+                validations.evidence(target),
+                pass.build().variant.equals(Names.DEFAULT_VARIANT)
+                        ? null
+                        : sql.first(
+                                        TuningEvidence.class,
+                                        "SELECT evidence FROM tuned_vmfb WHERE sha256 = ?",
+                                        target.vmfb().sha256())
+                                .orElse(null));
     }
 
     private static Manifest manifest(BuildPass pass, BundleEntity bundle, List<TargetEntity> targets) {

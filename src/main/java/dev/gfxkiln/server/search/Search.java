@@ -17,6 +17,8 @@ import java.util.function.Consumer;
     @JsonSubTypes.Type(value = BisectionSearch.class, name = BisectionSearch.KIND),
     @JsonSubTypes.Type(value = ReductionSearch.class, name = ReductionSearch.KIND),
     @JsonSubTypes.Type(value = DivergenceSearch.class, name = "divergence"),
+    @JsonSubTypes.Type(value = ExploreSearch.class, name = ExploreSearch.KIND),
+    @JsonSubTypes.Type(value = ProofSearch.class, name = ProofSearch.KIND),
     @JsonSubTypes.Type(value = ExportSearch.class, name = ExportSearch.KIND)
 })
 public interface Search {

@@ -1,19 +1,25 @@
 package dev.gfxkiln.server.search;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.gfxkiln.diagnosis.Diagnosis;
 import dev.gfxkiln.document.Json;
 import dev.gfxkiln.server.database.Sql;
 import dev.gfxkiln.server.queue.Requester;
+import dev.gfxkiln.server.queue.Task;
 import dev.gfxkiln.server.queue.TaskState;
+import dev.gfxkiln.server.queue.Tasks;
 import dev.gfxkiln.server.queue.Waits;
 import dev.gfxkiln.server.step.Answer;
 import dev.gfxkiln.server.step.Step;
 import jakarta.inject.Singleton;
 import java.time.Duration;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.jdbi.v3.core.mapper.Nested;
 import org.jspecify.annotations.Nullable;
 
@@ -32,8 +38,10 @@ public class Searches {
 
     private final Sql sql;
     private final Waits waits;
+    private final Tasks tasks;
 
-    Searches(Sql sql, Waits waits) {
+    Searches(Sql sql, Waits waits, Tasks tasks) {
+        this.tasks = tasks;
         this.sql = sql;
         this.waits = waits;
     }
@@ -71,6 +79,31 @@ public class Searches {
     public void cancel(long id) {
         sql.update("UPDATE search SET state = 'CANCELLED' WHERE id = ? AND state IN ('QUEUED', 'RUNNING')", id);
         wake(id);
+    }
+
+    /** Gives a search that has not ended more to go on. Its results so far stay. */
+    public void amend(long id, Search search) {
+        sql.update("UPDATE search SET request = ? WHERE id = ?", search, id);
+        wake(id);
+    }
+
+    /** The search's tasks as they stand, for looking at it without moving it on. */
+    public Map<String, Task> tasks(long id) {
+        List<Waits.Wait> all = waits.of(List.of(id));
+        Map<Long, Task> byId = tasks.get(all.stream().map(Waits.Wait::taskId).toList());
+        return all.stream()
+                .collect(Collectors.toMap(Waits.Wait::role, wait -> requireNonNull(byId.get(wait.taskId()))));
+    }
+
+    /** For how long at least one of its tasks has run. */
+    public Duration busy(long id) {
+        return Duration.ofMillis(sql.number("""
+            SELECT (extract(epoch FROM sum(greatest(interval '0', ended - greatest(began, covered)))) * 1000)::bigint FROM (
+                SELECT began, ended, max(ended) OVER (ORDER BY began ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS covered FROM (
+                    SELECT greatest(started_at, search.created) AS began, CASE task.state WHEN 'RUNNING' THEN now() ELSE finished_at END AS ended
+                    FROM search JOIN task_wait ON waiter = search.id JOIN task ON task.id = task_id
+                    WHERE search.id = ? AND task.state IN ('RUNNING', 'DONE', 'FAILED') AND started_at IS NOT NULL) AS runs) AS ordered\
+            """, id));
     }
 
     public Optional<Row> latest(long targetId, String kind) {

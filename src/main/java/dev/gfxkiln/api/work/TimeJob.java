@@ -1,0 +1,121 @@
+package dev.gfxkiln.api.work;
+
+import com.google.common.math.Quantiles;
+import dev.gfxkiln.api.check.Device;
+import dev.gfxkiln.api.check.TensorValue;
+import dev.gfxkiln.api.toolchain.ToolchainRef;
+import dev.gfxkiln.blob.Blob;
+import dev.gfxkiln.failure.Failure;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Times vmfbs of one model on one real device, each in turns with a baseline.
+ *
+ * @param calls a sample is the time of all of them together
+ * @param profile also ask the runtime for the baseline's time by kernel
+ * @param occasion a measurement is never shared between two occasions, since it must be fresh
+ */
+public record TimeJob(
+        String chip,
+        Contender baseline,
+        List<Contender> candidates,
+        List<Call> calls,
+        int rounds,
+        boolean profile,
+        String occasion)
+        implements Job {
+    /** @param toolchain whose runtime runs it */
+    public record Contender(ToolchainRef toolchain, Blob vmfb, Map<String, List<Blob>> weights) {}
+
+    /** @param seeded the types of inputs to make up, in place of {@code inputs} */
+    public record Call(String function, List<TensorValue> inputs, List<String> seeded) {}
+
+    /**
+     * @param candidates in the job's order; empty if the baseline did not run
+     * @param kernelMillis empty unless it was asked for, and the runtime can tell
+     */
+    public record Timed(
+            Device device,
+            Samples baseline,
+            List<Samples> candidates,
+            Map<String, Double> kernelMillis,
+            boolean crashedDevice)
+            implements JobResult {}
+
+    /**
+     * @param millis one for each round
+     * @param problem why it does not count
+     */
+    public record Samples(List<Double> millis, @Nullable String problem) {
+        public Samples {
+            if (problem == null
+                    && (millis.isEmpty() || !millis.stream().allMatch(time -> time > 0 && Double.isFinite(time)))) {
+                throw Failure.badInput("A timing has at least one sample, each above 0, or else a problem.");
+            }
+        }
+
+        public double median() {
+            return Quantiles.median().compute(millis);
+        }
+
+        /** The distance between the quartiles. */
+        public double spread() {
+            return Quantiles.quartiles().index(3).compute(millis)
+                    - Quantiles.quartiles().index(1).compute(millis);
+        }
+
+        /**
+         * Whether it beats another that was timed in turns with it by more than the noise: in all rounds but at most
+         * one in nine, and in the median by more than 2% and than either's spread.
+         */
+        public boolean beats(Samples other) {
+            if (problem != null || other.problem != null) {
+                return false;
+            }
+            long lost = IntStream.range(0, millis.size())
+                    .filter(round -> round >= other.millis.size() || millis.get(round) >= other.millis.get(round))
+                    .count();
+            return lost <= millis.size() / 9
+                    && other.median() - median() > Math.max(0.02 * other.median(), Math.max(spread(), other.spread()));
+        }
+    }
+
+    @Override
+    public String phase() {
+        return "time";
+    }
+
+    @Override
+    public String key() {
+        return CacheKey.of("time", this);
+    }
+
+    @Override
+    public Capability capability() {
+        return Capability.device(chip);
+    }
+
+    @Override
+    public Class<Timed> resultType() {
+        return Timed.class;
+    }
+
+    @Override
+    public List<Blob> inputs() {
+        return Blob.within(List.of(baseline.vmfb(), baseline.weights(), calls));
+    }
+
+    /** Why this answer cannot count, if it cannot. */
+    public Optional<String> objection(Timed timed, Device device) {
+        if (device.kind() != Device.Kind.HARDWARE) {
+            return Optional.of(device.name() + " is " + device.kind().word() + ", and only real hardware is timed.");
+        }
+        return timed.baseline().problem() == null && timed.candidates().size() != candidates.size()
+                ? Optional.of("The timing has another number of candidates than its job.")
+                : Optional.empty();
+    }
+}
