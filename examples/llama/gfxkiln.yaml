@@ -1,7 +1,7 @@
 # gfxkiln build examples/llama --chip gfx1100,gfx942,cpu --accept inspected
 name: llama
 profile: llm
-chips: [cpu]
+chips: [cpu, "cpu:host"]
 files: [tokenizer.json]
 modules:
   - name: decoder

@@ -1,6 +1,6 @@
 # gfxkiln build examples/minilm --accept inspected
 name: minilm
-chips: [gfx1100, gfx942, vulkan, cpu]
+chips: [gfx1100, gfx942, vulkan, cpu, "cpu:host"]
 files:
   - hf://Xenova/all-MiniLM-L6-v2/tokenizer.json
 modules:

@@ -1,7 +1,7 @@
 """Names what a picture shows, with an image classifier of transformers. It needs transformers and pillow, but no PyTorch.
 
-gfxkiln build hf://google/vit-base-patch16-224 --chip cpu
-python classify_image.py vit-base-patch16-224 cpu picture.jpg
+gfxkiln build hf://google/vit-base-patch16-224 --chip cpu:host
+python classify_image.py vit-base-patch16-224 cpu:host picture.jpg
 """
 
 import json

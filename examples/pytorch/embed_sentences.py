@@ -1,7 +1,7 @@
 """Ranks sentences by how near they are in meaning to the first, with a sentence-transformers model and tokenizers 0.23.
 
-gfxkiln build hf://sentence-transformers/all-MiniLM-L6-v2 --chip cpu
-python embed_sentences.py all-minilm-l6-v2 cpu "How do I bake bread?" "A recipe for rye loaves" "Tax law"
+gfxkiln build hf://sentence-transformers/all-MiniLM-L6-v2 --chip cpu:host
+python embed_sentences.py all-minilm-l6-v2 cpu:host "How do I bake bread?" "A recipe for rye loaves" "Tax law"
 """
 
 import sys

@@ -1,7 +1,7 @@
 """Continues a text with a language model and tokenizers 0.23.
 
-gfxkiln build hf://distilbert/distilgpt2 --chip cpu
-python generate_text.py distilgpt2 cpu "The lighthouse keeper"
+gfxkiln build hf://distilbert/distilgpt2 --chip cpu:host
+python generate_text.py distilgpt2 cpu:host "The lighthouse keeper"
 """
 
 import json

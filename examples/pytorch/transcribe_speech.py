@@ -1,7 +1,7 @@
 """Writes down up to 30 seconds of English from a 16-bit WAV file, with Whisper. It needs transformers, but no PyTorch.
 
-gfxkiln build hf://openai/whisper-tiny --chip cpu
-python transcribe_speech.py whisper-tiny cpu speech.wav
+gfxkiln build hf://openai/whisper-tiny --chip cpu:host
+python transcribe_speech.py whisper-tiny cpu:host speech.wav
 """
 
 import sys
