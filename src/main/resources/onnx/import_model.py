@@ -20,6 +20,7 @@ from google.protobuf.message import DecodeError
 from iree.compiler.tools.import_onnx import __main__ as importer
 from onnx import GraphProto, ModelProto, NodeProto, TensorProto
 from onnx_job import RefusalError, all_tensors
+from rewrites import drop_resize_defaults, spell_out_dynamic_instance_norms
 
 # IREE lowers many operators only in the form that they have had since this opset.
 DEFAULT_OPSET = 17
@@ -30,13 +31,6 @@ ALIGNMENT = 64
 # Not 64-bit types: such integers are indices and shapes, and the compiler narrows such floats, which a file cannot follow.
 FLOAT_TYPES = {TensorProto.FLOAT, TensorProto.FLOAT16, TensorProto.BFLOAT16}
 WEIGHT_TYPES = FLOAT_TYPES | {TensorProto.INT8, TensorProto.UINT8, TensorProto.INT32}
-
-RESIZE_DEFAULTS = [
-    ("antialias", 0),
-    ("exclude_outside", 0),
-    ("extrapolation_value", 0.0),
-    ("keep_aspect_ratio_policy", b"stretch"),
-]
 
 # These never need a float operand's value at compile time, as Resize needs its scales.
 TAKES_WEIGHTS = {
@@ -100,7 +94,9 @@ class Import:
                 tensor.raw_data = b"".join(self.chunks(tensor))
                 tensor.ClearField("external_data")
                 tensor.ClearField("data_location")
-        Path("prepared.onnx").write_bytes(self.raise_opset(model).SerializeToString())
+        model = self.raise_opset(model)
+        spell_out_dynamic_instance_norms(model)
+        Path("prepared.onnx").write_bytes(model.SerializeToString())
         importer.main(importer.parse_arguments(arguments))
 
     def load(self) -> ModelProto:
@@ -315,18 +311,6 @@ def lift_large_constants(graph: GraphProto) -> None:
             graph.initializer.append(node.attribute[0].t)
             graph.initializer[-1].name = node.output[0]
             del graph.node[index]
-
-
-def drop_resize_defaults(graph: GraphProto) -> None:
-    """IREE 3.1.0 refuses a Resize that has these attributes at all, and PyTorch's exporter writes out every one."""
-    for node in graph.node:
-        if node.op_type != "Resize":
-            continue
-        for index in reversed(range(len(node.attribute))):
-            attribute = node.attribute[index]
-            value = onnx.helper.get_attribute_value(attribute)
-            if (attribute.name, value) in RESIZE_DEFAULTS:
-                del node.attribute[index]
 
 
 def find_weights(graph: GraphProto) -> list[TensorProto]:

@@ -34,3 +34,6 @@ CREATE TABLE tuned_kernel (
 
 -- By its bytes, so that a bundle keeps this evidence whichever build speaks for it.
 CREATE TABLE tuned_vmfb (sha256 text PRIMARY KEY, evidence text NOT NULL);
+
+-- The export that a build's modules came from.
+ALTER TABLE build ADD COLUMN export_id bigint;

@@ -110,7 +110,7 @@ public final class OnnxImporter {
 
     /** Puts one of the scripts in its folder, with what they share and what it is to do. */
     static void writeScript(Path work, String script, Object request) throws IOException {
-        for (String file : List.of(script, "onnx_job.py")) {
+        for (String file : List.of(script, "onnx_job.py", "rewrites.py")) {
             Files.writeString(work.resolve(file), Resources.text("onnx/" + file));
         }
         Files.writeString(work.resolve("request.json"), Json.write(request));

@@ -32,7 +32,8 @@ final class Runner {
             Pattern.compile("(?m)^result\\[\\d++]: (?:hal\\.buffer_view\\R)?+([^=\\s]*+)");
     private static final Pattern KERNEL_TIME = Pattern.compile(
             "(?m)^ ++(?:host_execute|dispatch) (?!_initializer)\\S*?dispatch_\\d++_(\\S++) ++count=\\d++ total=(\\d++(?:\\.\\d++)?+) ([num]?s)");
-    static final int SAMPLES = 7;
+    private static final int SAMPLES = 7;
+    private static final int FEW_SAMPLES = 3;
 
     private final Workspace workspace;
     private final Program program;
@@ -101,18 +102,15 @@ final class Runner {
         return results;
     }
 
-    /** How long its latest run took, with the loading. */
-    Duration lastRun(Invocation invocation) {
-        return lastRuns.getOrDefault(invocation, Duration.ZERO);
-    }
-
     Timing benchmark(Invocation invocation) throws IOException, InterruptedException, RunFailed {
-        return benchmark(invocation, SAMPLES, workspace.settings().runLimit().multipliedBy(SAMPLES));
+        Duration expected = lastRuns.getOrDefault(invocation, Duration.ZERO).multipliedBy(SAMPLES);
+        int samples = expected.compareTo(workspace.settings().checkBudget()) > 0 ? FEW_SAMPLES : SAMPLES;
+        return benchmark(invocation, samples, workspace.settings().runLimit().multipliedBy(samples));
     }
 
     /** One time in milliseconds. The median of three leaves out a first call that warms the device up. */
     double sample(Invocation invocation) throws IOException, InterruptedException, RunFailed {
-        return benchmark(invocation, 3, workspace.settings().runLimit()).medianMillis();
+        return benchmark(invocation, FEW_SAMPLES, workspace.settings().runLimit()).medianMillis();
     }
 
     /** By kernel, the time of one call. Empty where the runtime does not tell, as for HIP and CUDA. */

@@ -276,13 +276,6 @@ final class Validation {
             if (!timed.add(function)) {
                 continue;
             }
-            if (runner.lastRun(trial.invocation())
-                            .multipliedBy(Runner.SAMPLES)
-                            .compareTo(workspace.settings().checkBudget())
-                    > 0) {
-                notes.add(function + " was not timed: that would take longer than a check may.");
-                continue;
-            }
             if (workspace.toolchain().find("iree-benchmark-module").isEmpty()
                     || Instant.now().isAfter(deadline)) {
                 notes.add(function + " was not timed: "

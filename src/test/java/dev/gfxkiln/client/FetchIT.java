@@ -10,8 +10,10 @@ import dev.gfxkiln.files.Folders;
 import dev.gfxkiln.provenance.SigningKeys;
 import dev.gfxkiln.provenance.TrustedKeys;
 import dev.gfxkiln.testing.Cli;
+import dev.gfxkiln.testing.FaultyLink;
 import dev.gfxkiln.testing.Service;
 import java.io.IOException;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
@@ -100,6 +102,20 @@ class FetchIT {
                         "manifest.json",
                         "attestations.json",
                         "notes.txt");
+    }
+
+    @Test
+    void aNewVersionDownloadsOnlyWhatChanged() throws IOException {
+        try (FaultyLink link = new FaultyLink(URI.create(Service.shared().url()).getPort())) {
+            Cli cli = cli().with("GFXKILN_URL", "http://127.0.0.1:" + link.port());
+            cli.run("fetch", name + ":1", "--chip", "gfx942", "--accept", "inspected", "-o", "first").exits(0);
+            long first = link.carried();
+
+            cli.run("fetch", name + ":2", "--chip", "cpu", "-o", "second").exits(0);
+
+            assertThat(link.carried() - first).isPositive().isLessThan(first / 20);
+            assertThat(folder.resolve("second/" + TinyModel.LARGE_FILE)).hasSameBinaryContentAs(folder.resolve("first/" + TinyModel.LARGE_FILE));
+        }
     }
 
     @Test

@@ -236,7 +236,7 @@ class FlagResolverTest {
                 .isEqualTo(Resolving.request("mi250:xnack-", "3.14.0").arguments());
         assertThat(outcome.notes().all()).hasSize(4);
         assertThatThrownBy(() -> Resolving.request("cpu", "3.14.0", "--iree-llvmcpu-target-cpu=host"))
-                .hasMessageContaining("every machine");
+                .hasMessageContaining("--chip cpu:host");
     }
 
     @Test

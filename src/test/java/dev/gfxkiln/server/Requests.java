@@ -39,6 +39,8 @@ public final class Requests {
 
     Requests(ApiClient api) {
         this.api = api;
+        // Trials would take the answers that a scripted worker has for the build itself.
+        members.put("noRepair", true);
     }
 
     Requests set(String member, Object value) {

@@ -68,6 +68,21 @@ public final class TinyOnnx {
                 field(5, field(2, 11), field(8, "big"), field(9, big)));
     }
 
+    /** An InstanceNormalization of two channels of a dynamic length, for which IREE 3.14.0 gives NaN. */
+    public static byte[] instanceNorm(String function, int opset) {
+        ByteString shape = field(2, field(1, field(1, 1)), field(1, field(1, 2)), field(1, field(2, "length")));
+        ByteString type = field(2, field(1, field(1, 1), shape));
+        ByteString graph = field(
+                7,
+                node("InstanceNormalization", "z", "x", "scale", "bias"),
+                field(2, function),
+                field(5, field(1, 2), field(2, 1), field(8, "scale"), field(9, floats(2, 3))),
+                field(5, field(1, 2), field(2, 1), field(8, "bias"), field(9, floats(-1, 5))),
+                field(11, field(1, "x"), type),
+                field(12, field(1, "z"), type));
+        return join(field(1, 8), graph, field(8, field(2, opset))).toByteArray();
+    }
+
     private static byte[] graph(String function, List<String> inputs, ByteString... parts) {
         ByteString type = field(2, field(1, field(1, 1), field(2, field(1, field(1, 4)))));
         ByteString graph = field(

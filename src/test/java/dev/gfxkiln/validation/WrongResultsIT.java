@@ -25,6 +25,8 @@ import java.util.UUID;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Models that IREE 3.14.0 or lavapipe really gets wrong, through the command line and the service. */
 class WrongResultsIT {
@@ -140,6 +142,14 @@ class WrongResultsIT {
                 .isEqualTo("verified");
     }
 
+    @ParameterizedTest
+    @ValueSource(ints = {17, 18})
+    void anInstanceNormOverADynamicSizeIsImportedSoThatItIsRight(int opset) throws IOException {
+        Files.write(folder.resolve("model.onnx"), TinyOnnx.instanceNorm(name, opset));
+
+        assertThat(level(build(name, "cpu", "checks: [{function: " + name + ", inputs: [1x2x3xf32=1 2 4 -8 16 32], repeats: 1}]").exits(0))).isEqualTo("verified");
+    }
+
     @Test
     void aMissedGuessFailsTheBuildUntilAnAdminLiftsIt() throws Exception {
         requireLavapipe();
@@ -232,7 +242,7 @@ class WrongResultsIT {
                 folder.resolve("gfxkiln.yaml"),
                 "name: " + model + "\nversion: '1'\nmodules:\n  - name: model\n    source: " + source + "\n    " + keys
                         + "\n");
-        return cli.run(Stream.concat(Stream.of("build", folder.toString(), "--json", "--chip", chips), Stream.of(more))
+        return cli.run(Stream.concat(Stream.of("build", folder.toString(), "--json", "--no-repair", "--chip", chips), Stream.of(more))
                 .toArray(String[]::new));
     }
 

@@ -107,7 +107,7 @@ public class Builds {
                 build.variant,
                 build.state,
                 build.trial,
-                build.request.export(),
+                build.exportId,
                 build.accept,
                 build.tag,
                 build.tagMoved,

@@ -180,6 +180,7 @@ public class Submissions {
         build.request = request;
         build.created = sql.now();
         build.trial = trial;
+        build.exportId = request.export();
         if (!trial) {
             models.freeze(build.name, build.version, content(request));
         }

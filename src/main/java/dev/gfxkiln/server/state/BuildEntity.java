@@ -47,6 +47,9 @@ public class BuildEntity extends PanacheEntityBase {
     /** It serves nothing, moves no tag and sends no event. */
     public boolean trial;
 
+    /** The export that its modules came from. */
+    public @Nullable Long exportId;
+
     public @Nullable String tag;
     public boolean tagMoved;
 

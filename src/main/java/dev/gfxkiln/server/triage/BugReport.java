@@ -68,13 +68,7 @@ final class BugReport {
                 diagnosis.cause().replace('-', ' '),
                 code(Stream.concat(Stream.of(diagnosis.summary()), Stream.ofNullable(failed.reduction()))
                         .toList()),
-                code(
-                        miss == null
-                                        || diagnosis
-                                                .summary()
-                                                .startsWith(miss.outcome().summary())
-                                ? diagnosis.excerpt()
-                                : List.of(miss.outcome().summary())),
+                code(miss == null ? diagnosis.excerpt() : Stream.of(miss.outcome().summary()).filter(line -> !diagnosis.summary().contains(line)).toList()),
                 ReproducerScript.NAME,
                 code(commands),
                 code(versions),

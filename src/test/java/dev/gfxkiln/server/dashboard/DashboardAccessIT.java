@@ -57,7 +57,7 @@ class DashboardAccessIT {
                         .forEach(verb -> routes.add(new Route(
                                 verb,
                                 path,
-                                !verb.equals("POST") && !path.matches(".*/(failures|targets).*")
+                                !verb.equals("POST") && !path.matches(".*/(failures|targets|tunings).*")
                                         ? Role.READ
                                         : path.contains("/workers") ? Role.ADMIN : Role.BUILD)));
             }

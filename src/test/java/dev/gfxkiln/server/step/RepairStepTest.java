@@ -111,9 +111,8 @@ class RepairStepTest {
                 (results, job, output) -> new Answer.Done<>(output));
         Map<String, Task> tasks = new HashMap<>();
         List<Map.Entry<String, Job>> running = new ArrayList<>();
-        Answer<RepairStep.Found> answer;
-        while ((answer = step.next(role -> Optional.ofNullable(tasks.get(role))))
-                instanceof Answer.Wait<RepairStep.Found> wait) {
+        Results results = role -> Optional.ofNullable(tasks.get(role));
+        while (step.next(results) instanceof Answer.Wait<RepairStep.Found> wait) {
             wait.jobs().entrySet().stream()
                     .filter(job -> tasks.putIfAbsent(job.getKey(), SampleTask.running()) == null)
                     .forEach(running::add);
@@ -126,6 +125,6 @@ class RepairStepTest {
                             ? SampleTask.done(COMPILED)
                             : SampleTask.failed(failure(cause.apply(flags))));
         }
-        return answer;
+        return step.next(results);
     }
 }

@@ -10,6 +10,7 @@ import dev.gfxkiln.chip.HostCpu;
 import dev.gfxkiln.client.Python;
 import dev.gfxkiln.document.Json;
 import dev.gfxkiln.files.Folders;
+import dev.gfxkiln.server.dashboard.Visitor;
 import dev.gfxkiln.testing.Cli;
 import dev.gfxkiln.testing.Iree;
 import dev.gfxkiln.testing.Service;
@@ -102,6 +103,11 @@ class RepairIT {
                         "-o",
                         "out");
         assertThat(miss.exits(3).err()).contains("--toolchain 3.1.0").doesNotContain("--toolchain 3.14.0");
+
+        assertThat(Visitor.signedIn(Service.shared().url(), Service.shared().adminToken())
+                        .get("/dashboard/builds/" + build.get("id").asText())
+                        .body())
+                .contains("Build it for vulkan:gfx1030.", "/offers/" + offers.at("/1/id"));
 
         String[] command = (offers.at("/0/command").asText() + " --json")
                 .substring("gfxkiln ".length())

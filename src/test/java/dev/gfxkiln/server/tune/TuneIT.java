@@ -7,6 +7,7 @@ import dev.gfxkiln.api.check.Device;
 import dev.gfxkiln.api.work.TimeJob;
 import dev.gfxkiln.client.TimingKit;
 import dev.gfxkiln.document.Json;
+import dev.gfxkiln.server.dashboard.Visitor;
 import dev.gfxkiln.testing.Cli;
 import dev.gfxkiln.testing.Service;
 import dev.gfxkiln.testing.TestJobs;
@@ -62,6 +63,11 @@ class TuneIT {
                         .findValues("payload"))
                 .map(payload -> new String(payload.binaryValue(), StandardCharsets.UTF_8))
                 .anyMatch(statement -> statement.contains(CARD.name()));
+
+        Visitor visitor = Visitor.signedIn(Service.shared().url(), Service.shared().adminToken());
+        String page = "/dashboard/tunings/" + tuning.get("id");
+        assertThat(visitor.get("/dashboard/models/" + name).body()).contains(page);
+        assertThat(visitor.get(page).body()).contains("<svg", "matmul", "2.00 times as fast");
 
         JsonNode lucky = throughKit((job, candidate) -> isKernel(job) ? 5 : UNTUNED);
 
