@@ -82,6 +82,12 @@ final class ReproducerCommand extends Subcommand {
         for (Reduction reduction = api.post(path, null, Reduction.class);
                 ;
                 reduction = api.get(path, Reduction.class)) {
+            if (reduction.waitingFor() != null) {
+                terminal.err()
+                        .println(BuildProgress.plain(
+                                "It is not cut down yet, since that waits for " + reduction.waitingFor() + "."));
+                return false;
+            }
             if (!reduction.summary().equals(said)) {
                 said = reduction.summary();
                 terminal.err().println(BuildProgress.plain(said));

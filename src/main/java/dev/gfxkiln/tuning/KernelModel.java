@@ -10,17 +10,21 @@ import java.util.stream.IntStream;
 
 /** Writes a model that computes one contraction and nothing else, so that it compiles in a moment and is timed alone. */
 final class KernelModel {
+    /** Outside a dispatch, the compiler would drop the axes of size 1, which the model's own kernel may have kept. */
     private static final String MODEL = """
         func.func @main(%%a: %1$s, %%b: %2$s) -> %3$s {
         %4$s  %%zero = arith.constant 0.0 : %5$s
           %%empty = tensor.empty(%6$s) : %3$s
-          %%start = linalg.fill ins(%%zero : %5$s) outs(%%empty : %3$s) -> %3$s
-          %%result = linalg.generic {indexing_maps = [%7$s], iterator_types = [%8$s]}
-              ins(%%a, %%b : %1$s, %2$s) outs(%%start : %3$s) {
-            ^bb0(%%x: %9$s, %%y: %10$s, %%sum: %5$s):
+          %%result = flow.dispatch.region -> (%3$s%12$s) {
+            %%start = linalg.fill ins(%%zero : %5$s) outs(%%empty : %3$s) -> %3$s
+            %%sums = linalg.generic {indexing_maps = [%7$s], iterator_types = [%8$s]}
+                ins(%%a, %%b : %1$s, %2$s) outs(%%start : %3$s) {
+              ^bb0(%%x: %9$s, %%y: %10$s, %%sum: %5$s):
         %11$s      %%more = arith.addf %%sum, %%product : %5$s
-              linalg.yield %%more : %5$s
-          } -> %3$s
+                linalg.yield %%more : %5$s
+            } -> %3$s
+            flow.return %%sums : %3$s
+          }
           return %%result : %3$s
         }
         """;
@@ -48,7 +52,7 @@ final class KernelModel {
         StringBuilder product = new StringBuilder();
         String left = widened(kernel, 0, "%x", product);
         String right = widened(kernel, 1, "%y", product);
-        product.append("      %product = arith.mulf " + left + ", " + right + " : " + kernel.element(2) + "\n");
+        product.append("        %product = arith.mulf " + left + ", " + right + " : " + kernel.element(2) + "\n");
         return Optional.of(MODEL.formatted(
                 kernel.mlirType(0),
                 kernel.mlirType(1),
@@ -62,14 +66,15 @@ final class KernelModel {
                         .collect(joining(", ")),
                 kernel.element(0),
                 kernel.element(1),
-                product));
+                product,
+                dynamic.isEmpty() ? "" : "{" + String.join(", ", dynamic) + "}"));
     }
 
     private static String widened(Contraction kernel, int operand, String value, StringBuilder lines) {
         if (kernel.element(operand).equals(kernel.element(2))) {
             return value;
         }
-        lines.append("      " + value + "_wide = arith.extf " + value + " : " + kernel.element(operand) + " to "
+        lines.append("        " + value + "_wide = arith.extf " + value + " : " + kernel.element(operand) + " to "
                 + kernel.element(2) + "\n");
         return value + "_wide";
     }

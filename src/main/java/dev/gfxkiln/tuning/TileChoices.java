@@ -21,6 +21,7 @@ import java.util.stream.Stream;
  */
 record TileChoices(Contraction kernel, List<Long> sizes, List<String> intrinsics, int waveSize) {
     private static final int MAX_INTRINSICS = 2;
+    private static final int MAX_THREADS = 1024;
     private static final int SMALL_FILTER = 7;
     private static final Pattern INTRINSIC =
             Pattern.compile("(?!NV_WMMA|V)\\w+_(B?F\\d+)_(\\d+)x(\\d+)x(\\d+)_(B?F\\d+)");
@@ -56,7 +57,7 @@ record TileChoices(Contraction kernel, List<Long> sizes, List<String> intrinsics
             new Waves(2, 2, 4, 4, 2),
             new Waves(4, 2, 2, 4, 2));
 
-    record Choice(String description, String config) {}
+    record Choice(String description, String config, long threads) {}
 
     /** Those that use the matrix unit come first. */
     List<Choice> all() {
@@ -71,7 +72,7 @@ record TileChoices(Contraction kernel, List<Long> sizes, List<String> intrinsics
                 .flatMap(intrinsic -> WAVES.stream().map(waves -> onMatrixUnit(intrinsic, waves)));
         Set<String> seen = new HashSet<>();
         return Stream.concat(matrix, THREADS.stream().map(this::onThreads))
-                .filter(choice -> seen.add(choice.config()))
+                .filter(choice -> choice.threads() <= MAX_THREADS && seen.add(choice.config()))
                 .toList();
     }
 
@@ -98,7 +99,8 @@ record TileChoices(Contraction kernel, List<Long> sizes, List<String> intrinsics
                                 + ", subgroup = " + Arrays.toString(subgroup) + ", reduction = "
                                 + Arrays.toString(reduction),
                         (long) waves.m * waves.n * waveSize,
-                        ", {gpu_pipeline_options = #iree_gpu.pipeline_options<prefetch_num_stages = 2>}"));
+                        ", {gpu_pipeline_options = #iree_gpu.pipeline_options<prefetch_num_stages = 2>}"),
+                (long) waves.m * waves.n * waveSize);
     }
 
     /** Neighbouring threads take neighbouring elements of the output. What a short row leaves over goes to the next axis. */
@@ -137,7 +139,8 @@ record TileChoices(Contraction kernel, List<Long> sizes, List<String> intrinsics
                                 + Arrays.toString(workgroup) + ", thread = " + Arrays.toString(thread)
                                 + ", reduction = " + Arrays.toString(reduction),
                         LongMath.divide(threads, waveSize, RoundingMode.CEILING) * waveSize,
-                        ""));
+                        ""),
+                threads);
     }
 
     /** Returns how many threads it got. */

@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs a {@link TimeJob} on one device. In every round the baseline runs, and then each candidate that is still in. */
 final class Race {
-    /** Looser than any check, since both sides round. It only keeps a candidate that is plainly wrong from winning. */
+    /** Looser than the defaults, since both sides round. It only keeps a candidate that is plainly wrong from winning. */
     private static final Tolerance SAME_RESULTS = new Tolerance(null, null, true, 0.03, 0);
 
     private final ToolchainCache toolchains;
@@ -179,14 +179,24 @@ final class Race {
                             expected.stream().map(Tensor::type).toList());
                     List<Tensor> results = candidate.runner.run(candidate.calls.get(index));
                     for (int result = 0; result < results.size(); result++) {
-                        if (!Comparison.of(results.get(result), expected.get(result), SAME_RESULTS)
-                                .matches()) {
+                        if (!same(
+                                results.get(result),
+                                expected.get(result),
+                                job.calls().get(index).atol())) {
                             candidate.problem = "its results differ from the baseline's";
                         }
                     }
                 });
             }
         }
+    }
+
+    /** Each side may be off the check's reference by its {@code atol}. */
+    private static boolean same(Tensor candidate, Tensor baseline, double atol) throws IOException {
+        return Comparison.of(candidate, baseline, SAME_RESULTS).matches()
+                || (atol > 0
+                        && Comparison.of(candidate, baseline, new Tolerance(2 * atol, null, true))
+                                .matches());
     }
 
     @FunctionalInterface

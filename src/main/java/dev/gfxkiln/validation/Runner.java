@@ -110,7 +110,8 @@ final class Runner {
 
     /** One time in milliseconds. The median of three leaves out a first call that warms the device up. */
     double sample(Invocation invocation) throws IOException, InterruptedException, RunFailed {
-        return benchmark(invocation, FEW_SAMPLES, workspace.settings().runLimit()).medianMillis();
+        return benchmark(invocation, FEW_SAMPLES, workspace.settings().runLimit())
+                .medianMillis();
     }
 
     /** By kernel, the time of one call. Empty where the runtime does not tell, as for HIP and CUDA. */

@@ -108,13 +108,15 @@ class FetchIT {
     void aNewVersionDownloadsOnlyWhatChanged() throws IOException {
         try (FaultyLink link = new FaultyLink(URI.create(Service.shared().url()).getPort())) {
             Cli cli = cli().with("GFXKILN_URL", "http://127.0.0.1:" + link.port());
-            cli.run("fetch", name + ":1", "--chip", "gfx942", "--accept", "inspected", "-o", "first").exits(0);
+            cli.run("fetch", name + ":1", "--chip", "gfx942", "--accept", "inspected", "-o", "first")
+                    .exits(0);
             long first = link.carried();
 
             cli.run("fetch", name + ":2", "--chip", "cpu", "-o", "second").exits(0);
 
             assertThat(link.carried() - first).isPositive().isLessThan(first / 20);
-            assertThat(folder.resolve("second/" + TinyModel.LARGE_FILE)).hasSameBinaryContentAs(folder.resolve("first/" + TinyModel.LARGE_FILE));
+            assertThat(folder.resolve("second/" + TinyModel.LARGE_FILE))
+                    .hasSameBinaryContentAs(folder.resolve("first/" + TinyModel.LARGE_FILE));
         }
     }
 

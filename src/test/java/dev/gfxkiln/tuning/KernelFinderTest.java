@@ -68,9 +68,36 @@ class KernelFinderTest {
     }
 
     @Test
+    void aKernelAloneKeepsItsAxesOfSizeOne() throws Exception {
+        String model = """
+            func.func @main(%a: tensor<1x1500x64xf32>, %b: tensor<1x64x64xf32>) -> tensor<1x1500x64xf32> {
+              %zeros = arith.constant dense<0.0> : tensor<1x1500x64xf32>
+              %product = linalg.batch_matmul ins(%a, %b : tensor<1x1500x64xf32>, tensor<1x64x64xf32>) outs(%zeros : tensor<1x1500x64xf32>) -> tensor<1x1500x64xf32>
+              return %product : tensor<1x1500x64xf32>
+            }
+            """;
+
+        KernelsJob.Kernel kernel = only("sm_80", model, "1x1500x64xf32=1", "1x64x64xf32=1");
+
+        assertThat(kernel.shapes()).containsExactly("1x1500x64xf32", "1x64x64xf32");
+        assertThat(assembly(
+                        "sm_80",
+                        Files.readString(Iree.file(kernel.model())),
+                        kernel.candidates().get(0)))
+                .contains(".shared");
+        assertThat(kernel.candidates())
+                .noneMatch(candidate -> candidate.description().contains("2000 threads"));
+    }
+
+    @Test
     void aConvolutionGetsTiles() throws Exception {
         KernelsJob.Kernel kernel = only("gfx1100", CONVOLUTION, "1x16x18x18xf32=1", "32x16x3x3xf32=1");
 
+        assertThat(assembly(
+                        "gfx1100",
+                        Files.readString(Iree.file(kernel.model())),
+                        kernel.candidates().get(1)))
+                .contains("conv_32x16x16x16x3x3");
         assertThat(assembly("gfx1100", CONVOLUTION, kernel.candidates().get(0)))
                 .isNotEqualTo(
                         assembly("gfx1100", CONVOLUTION, kernel.candidates().get(1)));

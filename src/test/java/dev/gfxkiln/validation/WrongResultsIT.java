@@ -147,7 +147,12 @@ class WrongResultsIT {
     void anInstanceNormOverADynamicSizeIsImportedSoThatItIsRight(int opset) throws IOException {
         Files.write(folder.resolve("model.onnx"), TinyOnnx.instanceNorm(name, opset));
 
-        assertThat(level(build(name, "cpu", "checks: [{function: " + name + ", inputs: [1x2x3xf32=1 2 4 -8 16 32], repeats: 1}]").exits(0))).isEqualTo("verified");
+        assertThat(level(build(
+                                name,
+                                "cpu",
+                                "checks: [{function: " + name + ", inputs: [1x2x3xf32=1 2 4 -8 16 32], repeats: 1}]")
+                        .exits(0)))
+                .isEqualTo("verified");
     }
 
     @Test
@@ -242,7 +247,9 @@ class WrongResultsIT {
                 folder.resolve("gfxkiln.yaml"),
                 "name: " + model + "\nversion: '1'\nmodules:\n  - name: model\n    source: " + source + "\n    " + keys
                         + "\n");
-        return cli.run(Stream.concat(Stream.of("build", folder.toString(), "--json", "--no-repair", "--chip", chips), Stream.of(more))
+        return cli.run(Stream.concat(
+                        Stream.of("build", folder.toString(), "--json", "--no-repair", "--chip", chips),
+                        Stream.of(more))
                 .toArray(String[]::new));
     }
 

@@ -31,8 +31,11 @@ public record TimeJob(
     /** @param toolchain whose runtime runs it */
     public record Contender(ToolchainRef toolchain, Blob vmfb, Map<String, List<Blob>> weights) {}
 
-    /** @param seeded the types of inputs to make up, in place of {@code inputs} */
-    public record Call(String function, List<TensorValue> inputs, List<String> seeded) {}
+    /**
+     * @param seeded the types of inputs to make up, in place of {@code inputs}
+     * @param atol that of the check whose inputs these are, or 0 for none
+     */
+    public record Call(String function, List<TensorValue> inputs, List<String> seeded, double atol) {}
 
     /**
      * @param candidates in the job's order; empty if the baseline did not run

@@ -368,7 +368,7 @@ public final class Exploration {
     }
 
     private static List<TimeJob.Call> calls(KernelsJob.Kernel kernel) {
-        return List.of(new TimeJob.Call("main", List.of(), kernel.shapes()));
+        return List.of(new TimeJob.Call("main", List.of(), kernel.shapes(), 0));
     }
 
     private static <T, R> Answer<List<R>> each(List<T> values, Function<T, Answer<R>> step) {

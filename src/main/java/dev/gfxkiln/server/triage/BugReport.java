@@ -68,7 +68,12 @@ final class BugReport {
                 diagnosis.cause().replace('-', ' '),
                 code(Stream.concat(Stream.of(diagnosis.summary()), Stream.ofNullable(failed.reduction()))
                         .toList()),
-                code(miss == null ? diagnosis.excerpt() : Stream.of(miss.outcome().summary()).filter(line -> !diagnosis.summary().contains(line)).toList()),
+                code(
+                        miss == null
+                                ? diagnosis.excerpt()
+                                : Stream.of(miss.outcome().summary())
+                                        .filter(line -> !diagnosis.summary().contains(line))
+                                        .toList()),
                 ReproducerScript.NAME,
                 code(commands),
                 code(versions),

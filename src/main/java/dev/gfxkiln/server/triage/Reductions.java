@@ -9,6 +9,8 @@ import dev.gfxkiln.api.work.ReduceJob;
 import dev.gfxkiln.diagnosis.Diagnosis;
 import dev.gfxkiln.document.Json;
 import dev.gfxkiln.server.database.Sql;
+import dev.gfxkiln.server.fleet.Capacity;
+import dev.gfxkiln.server.fleet.OnlineWorkers;
 import dev.gfxkiln.server.pipeline.Reconciler;
 import dev.gfxkiln.server.queue.Requester;
 import dev.gfxkiln.server.queue.TaskState;
@@ -20,6 +22,7 @@ import dev.gfxkiln.server.search.Smaller;
 import dev.gfxkiln.server.state.TargetEntity;
 import jakarta.inject.Singleton;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Has a target's failure cut down, and gives the smallest form of it that is known. */
@@ -35,8 +38,10 @@ public class Reductions {
     private final Sql sql;
     private final Searches searches;
     private final Reconciler reconciler;
+    private final OnlineWorkers workers;
 
-    Reductions(Sql sql, Searches searches, Reconciler reconciler) {
+    Reductions(Sql sql, Searches searches, Reconciler reconciler, OnlineWorkers workers) {
+        this.workers = workers;
         this.sql = sql;
         this.searches = searches;
         this.reconciler = reconciler;
@@ -91,7 +96,7 @@ public class Reductions {
                 : Optional.of(new ReductionSearch(
                         new ReduceJob(FailedCompile.ofTarget(sql, targetId).job())));
         if (wanted.isEmpty()) {
-            return new Reduction(true, false, "Only an ONNX model's wrong numbers are traced to a node.");
+            return new Reduction(true, false, "Only an ONNX model's wrong numbers are traced to a node.", null);
         }
         String buildId = sql.strings("SELECT build_id FROM target WHERE id = ?", targetId)
                 .get(0);
@@ -111,7 +116,7 @@ public class Reductions {
         return searches.latest(targetId, ReductionSearch.KIND).map(row -> {
             Diagnosis failure = row.diagnosis();
             return smaller(row)
-                    .map(found -> new Reduction(true, found.compile() != null, found.summary()))
+                    .map(found -> new Reduction(true, found.compile() != null, found.summary(), null))
                     .orElse(new Reduction(
                             !row.state().pending(),
                             false,
@@ -119,8 +124,22 @@ public class Reductions {
                                     ? "It could not be cut down: " + failure.summary()
                                     : row.state().pending()
                                             ? "It is being cut down, behind every build."
-                                            : "Cutting it down was cancelled."));
+                                            : "Cutting it down was cancelled.",
+                            row.state().pending() ? lacking(row) : null));
         });
+    }
+
+    private @Nullable String lacking(Searches.Row search) {
+        Capacity capacity = workers.take();
+        return searches.tasks(search.id()).values().stream()
+                .filter(task -> task.state() == TaskState.QUEUED)
+                .flatMap(task -> task.onDevice()
+                        ? Stream.of(capacity.forValidation(task.queue(), task))
+                                .filter(outlook -> outlook.prospect() == Capacity.Prospect.NONE)
+                                .map(Capacity.Outlook::reason)
+                        : capacity.lacking(task.queue()).map(Capacity.Need::worker).stream())
+                .findFirst()
+                .orElse(null);
     }
 
     /** @param whole the model as it was built, even if something smaller is known */

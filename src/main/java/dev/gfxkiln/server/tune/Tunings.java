@@ -204,7 +204,9 @@ public class Tunings {
                 .map(PlannedCheck::check)
                 .filter(check -> !check.namesNoTensor())
                 .forEach(check -> calls.putIfAbsent(
-                        check.function(), new TimeJob.Call(check.function(), check.inputs(), List.of())));
+                        check.function(),
+                        new TimeJob.Call(
+                                check.function(), check.inputs(), List.of(), requireNonNullElse(check.atol(), 0.0))));
         if (calls.isEmpty()) {
             throw Failure.conflict(
                     "The module " + target.module

@@ -32,10 +32,18 @@ import org.junit.jupiter.api.Test;
 /** The search as a function of its results. No GPU is here, so each vmfb takes the time that the test gives it. */
 class ExploreSearchTest {
     private static final Device CARD = new Device("0", "hip", "gfx1100", "A card", 0, null, Device.Kind.HARDWARE, null);
-    private static final Map<String, Double> SHARES = Map.of("--a", 0.8, "--b", 0.9, "--c", 1.5, "wide", 0.5, "narrow", 0.7);
+    private static final Map<String, Double> SHARES =
+            Map.of("--a", 0.8, "--b", 0.9, "--c", 1.5, "wide", 0.5, "narrow", 0.7);
     private static final KernelsJob.Kernel KERNEL = new KernelsJob.Kernel(
-            "key", "matmul", 8, Iree.blob("kernel.mlir", "kernel"), List.of("4xf32"), "matcher",
-            Stream.of("narrow", "wide", "broken").map(config -> new KernelsJob.Candidate(config, config, Iree.blob(TuningSpec.FILE, config))).toList());
+            "key",
+            "matmul",
+            8,
+            Iree.blob("kernel.mlir", "kernel"),
+            List.of("4xf32"),
+            "matcher",
+            Stream.of("narrow", "wide", "broken")
+                    .map(config -> new KernelsJob.Candidate(config, config, Iree.blob(TuningSpec.FILE, config)))
+                    .toList());
 
     private static final Blob MLIR = Iree.blob("model.mlir", "model");
     private static final CompilePlan PLAN = new CompilePlan(
@@ -59,15 +67,20 @@ class ExploreSearchTest {
         Exploration found = explore(List.of(), Integer.MAX_VALUE);
 
         assertThat(found.proposals().get(0).flags()).containsExactly("--a", "--b");
-        assertThat(found.proposals().get(0).kernels()).map(SpecJob.Entry::config).containsExactly("wide");
+        assertThat(found.proposals().get(0).kernels())
+                .map(SpecJob.Entry::config)
+                .containsExactly("wide");
         assertThat(found.learnt()).containsExactly(new ExploreSearch.Remembered("key", CARD.name(), "wide"));
-        assertThat(found.trials()).anyMatch(trial -> trial.what().contains("broken") && trial.outcome().contains("shared-memory"));
+        assertThat(found.trials())
+                .anyMatch(trial ->
+                        trial.what().contains("broken") && trial.outcome().contains("shared-memory"));
     }
 
     @Test
     void aKernelThatThisCardKnowsCostsOneTrial() {
         List<ExploreSearch.Remembered> remembered = List.of(
-                new ExploreSearch.Remembered("key", "Another card", "narrow"), new ExploreSearch.Remembered("key", CARD.name(), "wide"));
+                new ExploreSearch.Remembered("key", "Another card", "narrow"),
+                new ExploreSearch.Remembered("key", CARD.name(), "wide"));
 
         assertThat(explore(remembered, Integer.MAX_VALUE).trials())
                 .map(Tuning.Trial::what)
@@ -86,10 +99,18 @@ class ExploreSearchTest {
 
     private Exploration explore(List<ExploreSearch.Remembered> remembered, int turns) {
         TuningBaseline module = new TuningBaseline(
-                "model", PLAN, MLIR, Iree.blob("model.vmfb", "untuned"), Map.of(), List.of(new TimeJob.Call("main", List.of(), List.of())),
-                List.of(List.of("--c"), List.of("--b"), List.of("--a")), null);
+                "model",
+                PLAN,
+                MLIR,
+                Iree.blob("model.vmfb", "untuned"),
+                Map.of(),
+                List.of(new TimeJob.Call("main", List.of(), List.of(), 0)),
+                List.of(List.of("--c"), List.of("--b"), List.of("--a")),
+                null);
         ExploreSearch search = new ExploreSearch(List.of(module), remembered, new Stopwatch("now", null));
-        for (int turn = 0; turn < turns && search.next(results, Duration.ZERO, line -> {}) instanceof Answer.Wait<Boolean> wait; turn++) {
+        for (int turn = 0;
+                turn < turns && search.next(results, Duration.ZERO, line -> {}) instanceof Answer.Wait<Boolean> wait;
+                turn++) {
             wait.jobs().forEach((role, job) -> tasks.put(role, answer(job)));
         }
         return search.look(results);
@@ -97,20 +118,31 @@ class ExploreSearchTest {
 
     private Task answer(Job job) {
         if (job instanceof TimeJob time) {
-            return SampleTask.done(new TimeJob.Timed(CARD, samples(time.baseline()), time.candidates().stream().map(this::samples).toList(), Map.of(), false));
+            return SampleTask.done(new TimeJob.Timed(
+                    CARD,
+                    samples(time.baseline()),
+                    time.candidates().stream().map(this::samples).toList(),
+                    Map.of(),
+                    false));
         }
         if (!(job instanceof Job.Compile compile)) {
             return SampleTask.done(new KernelsJob.Found(List.of(KERNEL)));
         }
         List<String> choices = Stream.concat(
                         compile.flags().stream(),
-                        KERNEL.candidates().stream().filter(candidate -> compile.attachments().contains(candidate.spec())).map(KernelsJob.Candidate::config))
+                        KERNEL.candidates().stream()
+                                .filter(candidate -> compile.attachments().contains(candidate.spec()))
+                                .map(KernelsJob.Candidate::config))
                 .toList();
         if (choices.contains("broken")) {
             return SampleTask.failed(Diagnosis.of("shared-memory", Owner.COMPILER, "", ""));
         }
         Blob vmfb = Iree.blob("model.vmfb", compile.key());
-        millis.put(vmfb, choices.stream().mapToDouble(choice -> SHARES.getOrDefault(choice, 1.0)).reduce(10, (a, b) -> a * b));
+        millis.put(
+                vmfb,
+                choices.stream()
+                        .mapToDouble(choice -> SHARES.getOrDefault(choice, 1.0))
+                        .reduce(10, (a, b) -> a * b));
         return SampleTask.done(new JobResult.Compiled(vmfb, Map.of(), List.of(), true, 0));
     }
 

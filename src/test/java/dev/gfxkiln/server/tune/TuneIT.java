@@ -64,7 +64,8 @@ class TuneIT {
                 .map(payload -> new String(payload.binaryValue(), StandardCharsets.UTF_8))
                 .anyMatch(statement -> statement.contains(CARD.name()));
 
-        Visitor visitor = Visitor.signedIn(Service.shared().url(), Service.shared().adminToken());
+        Visitor visitor =
+                Visitor.signedIn(Service.shared().url(), Service.shared().adminToken());
         String page = "/dashboard/tunings/" + tuning.get("id");
         assertThat(visitor.get("/dashboard/models/" + name).body()).contains(page);
         assertThat(visitor.get(page).body()).contains("<svg", "matmul", "2.00 times as fast");
