@@ -10,6 +10,9 @@ flagSets:
   - {flags: [--iree-opt-experimental-early-data-tiling=false], when: {chip: ["cpu:x86_64-v3", "cpu:x86_64-v4"], toolchain: "3.14"}}
   - flags: [--iree-opt-experimental-early-data-tiling=false, --iree-opt-data-tiling=false]
     when: {chip: ["cpu:x86_64-v3", "cpu:x86_64-v4"], toolchain: "3.14"}
+  # Without the microkernels, tiled convolutions are ten times slower than plain ones.
+  - flags: [--iree-dispatch-creation-experimental-set-data-tiling-ops=convolution, --iree-llvmcpu-enable-ukernels=all]
+    when: {chip: ["cpu:x86_64-v3", "cpu:x86_64-v4"], toolchain: "3.14"}
   - {flags: [--iree-llvmcpu-enable-ukernels=all], when: {backend: cpu}}
   - {flags: [--iree-llvmcpu-loop-vectorization=true, --iree-llvmcpu-slp-vectorization=true], when: {backend: cpu}}
   - flags: [--iree-codegen-llvmgpu-use-reduction-vector-distribution=false]

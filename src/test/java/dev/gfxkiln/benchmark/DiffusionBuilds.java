@@ -68,7 +68,7 @@ final class DiffusionBuilds {
             assertThat(target.cached()).isTrue();
             assertSameBytes(target, folder(target.module()));
         });
-        figures.seconds("SD 2.1 on 3 chips, asked again", again.median(), "the loop", loop, Goal.timesFaster(300));
+        figures.seconds("SD 2.1 on 3 chips, asked again", again.median(), "the loop", loop, Goal.timesFaster(500));
     }
 
     private static void assertSameBytes(Target target, Cli byHand) throws IOException {
