@@ -15,6 +15,9 @@ import java.util.List;
  * only in {@link #outputs}, reads its inputs from another folder, and never sees the references.
  */
 final class Workspace implements AutoCloseable {
+    /** Without it, IREE runs on one thread, which is not how its users do. */
+    private static final Path CPU_TOPOLOGY = Path.of("/sys/devices/system/cpu");
+
     private final Toolchain toolchain;
     private final RunSettings settings;
     private final Path root;
@@ -68,7 +71,9 @@ final class Workspace implements AutoCloseable {
                 .reading(settings.mounts())
                 .environment(settings.environment())
                 .timeLimit(settings.runLimit());
-        return driver.equals(Drivers.CPU) ? call : settings.libraries().showTo(call, driver, settings.environment());
+        return driver.equals(Drivers.CPU)
+                ? call.reading(CPU_TOPOLOGY)
+                : settings.libraries().showTo(call, driver, settings.environment());
     }
 
     ToolResult run(ToolCall call) throws IOException, InterruptedException {

@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.gfxkiln.api.check.Device;
 import dev.gfxkiln.api.work.Job;
 import dev.gfxkiln.api.work.TimeJob;
+import dev.gfxkiln.sandbox.Sandbox;
+import dev.gfxkiln.sandbox.ToolCall;
 import dev.gfxkiln.testing.Iree;
 import dev.gfxkiln.testing.TestJobs;
 import java.nio.file.Path;
@@ -35,6 +37,21 @@ class RaceTest {
         assertThat(timed.candidates().get(1).problem()).contains("results differ");
         assertThat(timed.candidates().get(2).problem()).contains("did not run");
         assertThat(timed.kernelMillis().keySet()).anyMatch(kernel -> kernel.contains("matmul"));
+    }
+
+    @Test
+    void theSandboxLeavesTheCpuAllItsThreads() throws Exception {
+        List<String> topologies = new ArrayList<>();
+        for (Sandbox sandbox : List.of(Iree.sandbox(), Sandbox.none("to compare with"))) {
+            try (Workspace workspace =
+                    new Workspace(Iree.toolchain(Iree.DEFAULT), RunSettings.defaults(sandbox), folder)) {
+                ToolCall call = workspace.call(
+                        workspace.toolchain().runModule(), List.of("--dump_task_topologies"), Drivers.CPU);
+                topologies.add(workspace.run(call).output().replaceFirst("(?s).*?(\\d+ worker groups).*", "$1"));
+            }
+        }
+
+        assertThat(topologies.get(0)).endsWith("worker groups").isEqualTo(topologies.get(1));
     }
 
     @Test

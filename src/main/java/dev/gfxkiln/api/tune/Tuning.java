@@ -55,9 +55,9 @@ public record Tuning(
 
     /**
      * @param outcome such as "1.4 times as fast", or why it was dropped
-     * @param bestMs the estimate for all modules after it
+     * @param bestShare the estimate for all modules after it, as a share of their untuned time
      */
-    public record Trial(String module, String what, String outcome, double bestMs) {}
+    public record Trial(String module, String what, String outcome, double bestShare) {}
 
     /**
      * What a kit brings back.

@@ -1,6 +1,5 @@
 package dev.gfxkiln.server.dashboard;
 
-import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import dev.gfxkiln.api.access.Role;
@@ -67,15 +66,12 @@ public class TuningPages {
     /** The best time against the trials, as an SVG path in a box of 100 by 100 whose bottom is 0 ms. */
     private static String steps(Tuning tuning) {
         List<Tuning.Trial> trials = tuning.history();
-        double top = Math.max(
-                requireNonNullElse(tuning.baselineMs(), 0.0),
-                trials.stream().mapToDouble(Tuning.Trial::bestMs).max().orElse(1));
         return IntStream.range(0, trials.size())
                 .mapToObj(i -> String.format(
                         Locale.ROOT,
                         "H%.2f V%.2f",
                         100.0 * (i + 1) / trials.size(),
-                        100 - 100 * trials.get(i).bestMs() / top))
+                        100 - 100 * trials.get(i).bestShare()))
                 .collect(joining(" ", "M0 0 ", ""));
     }
 }

@@ -329,7 +329,8 @@ public final class Exploration {
     }
 
     private void record(Lead lead, Entry entry, String outcome) {
-        trials.add(new Tuning.Trial(lead.baseline.module(), entry.what, outcome, bestMillis()));
+        double untuned = leads.stream().mapToDouble(each -> each.untunedMillis).sum();
+        trials.add(new Tuning.Trial(lead.baseline.module(), entry.what, outcome, bestMillis() / untuned));
     }
 
     private Answer<TimeJob.Timed> time(
