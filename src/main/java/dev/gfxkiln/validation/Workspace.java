@@ -9,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * The folders of one validation, and the way that tools run in them. A CPU vmfb is native code, so a tool can write
@@ -72,7 +73,7 @@ final class Workspace implements AutoCloseable {
                 .environment(settings.environment())
                 .timeLimit(settings.runLimit());
         return driver.equals(Drivers.CPU)
-                ? call.reading(CPU_TOPOLOGY)
+                ? call.reading(Stream.of(CPU_TOPOLOGY).filter(Files::exists).toList())
                 : settings.libraries().showTo(call, driver, settings.environment());
     }
 

@@ -42,7 +42,7 @@ class TuneIT {
         build("gfx1100");
 
         JsonNode tuning =
-                throughKit((job, candidate) -> isKernel(job) && candidate == 1 || job.rounds() == 9 ? 5 : UNTUNED);
+                throughKit((job, candidate) -> (isKernel(job) && candidate == 1) || job.rounds() == 9 ? 5 : UNTUNED);
 
         assertThat(tuning.get("summary").asText()).contains("variant tuned", "held until a device validates it");
         assertThat(tuning.get("baselineMs").asDouble() / tuning.get("tunedMs").asDouble())
