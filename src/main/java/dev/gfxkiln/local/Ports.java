@@ -9,6 +9,8 @@ import java.net.Socket;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** Where the local service listens, on loopback. */
 public record Ports(int server, int postgres, int s3, int kafka, int kafkaController) {
@@ -18,6 +20,9 @@ public record Ports(int server, int postgres, int s3, int kafka, int kafkaContro
     // Below the kernel's range for outgoing connections, one of which could take a port while its server restarts.
     private static final int FIRST = 20_000;
     private static final int LAST = 32_767;
+
+    /** A port stays free until its server has started, and must not go to another meanwhile. */
+    private static final Set<Integer> GIVEN = ConcurrentHashMap.newKeySet();
 
     /** These ports where they are still free, so that bookmarks keep working, and free ones in place of the rest. */
     Ports orFreeOnes() {
@@ -34,7 +39,7 @@ public record Ports(int server, int postgres, int s3, int kafka, int kafkaContro
     public static int free() {
         return new Random()
                 .ints(1000, FIRST, LAST)
-                .filter(Ports::isFree)
+                .filter(port -> isFree(port) && GIVEN.add(port))
                 .findFirst()
                 .orElseThrow(() -> Failure.unavailable("Cannot listen on " + HOST + " at any port from " + FIRST
                         + " to " + LAST + ". Check that the loopback interface is up."));
