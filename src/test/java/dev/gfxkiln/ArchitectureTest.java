@@ -67,7 +67,7 @@ class ArchitectureTest {
                     "pipeline",
                     "build",
                     "triage",
-                    "tune",
+                    "tune", "compare",
                     "metrics",
                     "lifecycle",
                     "dashboard")

@@ -17,7 +17,7 @@ public final class Names {
 
     /** @param field what the value names: name, version, variant, tag, module or the like */
     public static String require(String field, String value) {
-        if (!NAME.matcher(value).matches()) {
+        if (!allows(value)) {
             throw Failure.badInput(
                     field + ": '" + value + "' is not allowed. Use up to 100 letters, digits, '.', '_', '+'"
                             + " and '-', starting with a letter or a digit.");
@@ -25,7 +25,11 @@ public final class Names {
         return value;
     }
 
-    public static void requireLabels(Map<String, String> labels) {
+    public static boolean allows(String value) {
+return NAME.matcher(value).matches();
+}
+
+public static void requireLabels(Map<String, String> labels) {
         if (labels.size() > MAX_LABELS) {
             throw Failure.badInput("labels: " + labels.size() + " are more than the limit of " + MAX_LABELS + ".");
         }

@@ -1,5 +1,7 @@
 package dev.gfxkiln.cli;
 
+import org.jspecify.annotations.Nullable;
+
 import dev.gfxkiln.api.ApiClient;
 import dev.gfxkiln.api.work.WorkerStatus;
 import dev.gfxkiln.diagnosis.Diagnosis;
@@ -12,12 +14,12 @@ import picocli.CommandLine.Parameters;
 @Command(
         name = "fleet",
         mixinStandardHelpOptions = true,
-        description = "Show the workers and their devices, drain a worker, or quarantine a device.",
-        subcommands = {FleetCommand.Show.class, FleetCommand.Drain.class, FleetCommand.Quarantine.class},
+        description = "Show the workers and their devices, drain a worker, or quarantine or test a device.",
+        subcommands = {FleetCommand.Show.class, FleetCommand.Drain.class, FleetCommand.Quarantine.class, FleetCommand.SelfTest.class},
         footer = {
             "%nExamples:",
             "  gfxkiln fleet list",
-            "  gfxkiln fleet drain node-7",
+            "  gfxkiln fleet drain node-7 --reason 'new driver'",
             "  gfxkiln fleet quarantine node-7 GPU-5858 --release"
         })
 final class FleetCommand {
@@ -29,7 +31,7 @@ final class FleetCommand {
             TextTable table = new TextTable("WORKER", "STATE", "SLOTS", "DEVICE", "CHIP", "KIND", "STANDING");
             for (WorkerStatus worker : workers) {
                 String state = !worker.online() ? "offline" : worker.draining() ? "draining" : "online";
-                table.row(worker.name(), state, worker.offer().slots(), "", "", "", "");
+                table.row(worker.name(), state, worker.offer().slots(), "", "", "", worker.draining() ? WorkerStatus.drained(worker.drainedBy(), worker.drainReason()) : "");
                 worker.devices()
                         .forEach(slot -> table.row(
                                 "",
@@ -46,7 +48,8 @@ final class FleetCommand {
 
         private static String standing(WorkerStatus.Slot slot) {
             Diagnosis problem = slot.device().problem();
-            if (slot.quarantine() != null) {
+            if (slot.selfTestAsked() != null) { return "its self-test is due"; }
+if (slot.quarantine() != null) {
                 return "quarantined: " + slot.quarantine();
             }
             if (problem != null) {
@@ -64,10 +67,13 @@ final class FleetCommand {
         @Option(names = "--resume", description = "Give it tasks again.")
         boolean resume;
 
+@Option(names = "--reason", description = "What builds that wait for it are told.")
+private @Nullable String reason;
+
         @Override
         int run(Terminal terminal) {
             Services.connect(terminal)
-                    .call(resume ? "DELETE" : "PUT", "/workers/" + ApiClient.encode(worker) + "/drain", null);
+                    .call(resume ? "DELETE" : "PUT", "/workers/" + ApiClient.encode(worker) + "/drain" + (reason == null ? "" : "?reason=" + ApiClient.encode(reason)), null);
             print(
                     terminal,
                     Map.of("worker", worker, "draining", !resume),
@@ -86,7 +92,7 @@ final class FleetCommand {
 
         @Option(
                 names = "--release",
-                description = "End its quarantine. One that failed its self-test also needs its worker restarted.")
+                description = "End its quarantine. One that failed its self-test must also pass `fleet self-test`.")
         boolean release;
 
         @Override
@@ -103,4 +109,18 @@ final class FleetCommand {
             return 0;
         }
     }
+
+@Command(name = "self-test", description = "Have a device tested again once it is free. `fleet list` shows the result.")
+static final class SelfTest extends Subcommand {
+@Parameters(index = "0", paramLabel = "WORKER") String worker = "";
+
+@Parameters(index = "1", paramLabel = "DEVICE") String device = "";
+
+@Override
+int run(Terminal terminal) {
+Services.connect(terminal).call("PUT", "/workers/" + ApiClient.encode(worker) + "/self-test?device=" + ApiClient.encode(device), null);
+print(terminal, Map.of("worker", worker, "device", device), out -> out.println(device + " is tested once it is free. `gfxkiln fleet list` shows the result."));
+return 0;
+}
+}
 }

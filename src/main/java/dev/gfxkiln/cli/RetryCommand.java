@@ -41,6 +41,8 @@ final class RetryCommand extends Subcommand {
         String path = Connections.buildPath(id) + (offer == null ? "/retry?force=" + force : "/offers/" + offer);
         BuildProgress progress = new BuildProgress(terminal);
         Connection service = Connections.of(terminal, progress::note);
-        return waiting.finish(this, terminal, service, progress, service.api().post(path, null, Build.class), limit);
+        Build build = service.api().post(path, null, Build.class);
+build.standingRejection().ifPresent(progress::note);
+return waiting.finish(this, terminal, service, progress, build, limit);
     }
 }

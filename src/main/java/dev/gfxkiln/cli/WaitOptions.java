@@ -1,5 +1,7 @@
 package dev.gfxkiln.cli;
 
+import java.util.function.Supplier;
+
 import static java.util.Objects.requireNonNullElse;
 
 import dev.gfxkiln.api.build.Build;
@@ -20,14 +22,14 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** How long a command waits for a build, and the reports that it leaves. */
+/** How long a command waits for the service's work, and the reports that it leaves. */
 final class WaitOptions {
     private static final Pattern DURATION = Pattern.compile("(?i)(\\d{1,9}) ?([smhd]?)");
 
     @Option(
             names = "--timeout",
             paramLabel = "TIME",
-            description = "Stop waiting after this long, such as 90s, 30m or 2h (the default). The build goes on.")
+            description = "Stop waiting after this long, such as 90s, 30m or 2h (the default). The work goes on.")
     private String timeout = "2h";
 
     @Option(names = "--junit", paramLabel = "FILE", description = "Write JUnit XML, with a test case for each target.")
@@ -69,16 +71,16 @@ final class WaitOptions {
         String url = service.api().url();
         Build build = progress.follow(service, first, limit);
         new Revocations(terminal.home()).hear(build, service.api());
-        if (junit != null) {
-            Files.writeString(junit, JunitReport.of(build));
-        }
-        if (markdown != null) {
-            Files.writeString(markdown, MarkdownReport.of(build));
-        }
+        writeReports(() -> JunitReport.of(build), () -> MarkdownReport.of(build));
         command.print(terminal, BuildSummary.json(build, url), out -> BuildSummary.print(build, url, out));
         if (command.json) {
             BuildSummary.print(build, url, terminal.err());
         }
         return Outcome.exitCode(build);
     }
+
+void writeReports(Supplier<String> asJunit, Supplier<String> asMarkdown) throws IOException {
+if (junit != null) { Files.writeString(junit, asJunit.get()); }
+if (markdown != null) { Files.writeString(markdown, asMarkdown.get()); }
+}
 }

@@ -141,8 +141,8 @@ final class Race {
         List<Entrant> candidates = new ArrayList<>();
         for (TimeJob.Contender contender : job.candidates()) {
             Entrant candidate = new Entrant(contender, patience);
-            boolean sameRelease = contender.toolchain().equals(job.baseline().toolchain());
-            candidate.problem = sameRelease && candidate.spills() > baseline.spills() ? "it spills registers" : null;
+            
+            candidate.problem = job.screen() && candidate.spills() > baseline.spills() ? "it spills registers" : null;
             candidates.add(candidate);
         }
         for (int round = 0; round < job.rounds(); round++) {
@@ -153,7 +153,9 @@ final class Race {
                 unlessOut(candidate, candidate::sample);
             }
         }
-        compareResults(baseline, candidates);
+        if (job.screen()) {
+compareResults(baseline, candidates);
+}
         return new TimeJob.Timed(
                 device,
                 baseline.samples(),

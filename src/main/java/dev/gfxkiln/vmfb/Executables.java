@@ -1,5 +1,7 @@
 package dev.gfxkiln.vmfb;
 
+import org.jspecify.annotations.Nullable;
+
 import dev.gfxkiln.chip.Backend;
 import dev.gfxkiln.chip.Chip;
 import java.io.IOException;
@@ -26,6 +28,7 @@ final class Executables {
     private static final int SPIRV_MAGIC = 0x07230203;
 
     private final ReadingBudget budget;
+private int cpuDispatches;
     private final List<CodeObject> codeObjects = new ArrayList<>();
     private final List<Kernel> kernels = new ArrayList<>();
     private final Set<String> unreadFormats = new TreeSet<>();
@@ -147,10 +150,16 @@ final class Executables {
             unreadFormats.add("amdgpu-hsaco");
         } else {
             codeObjects.add(new CodeObject(Backend.CPU, elf.processor(), List.of(), "elf", null, bytes));
+cpuDispatches += elf.is64Bit() ? elf.dispatches() : 0;
         }
     }
 
-    boolean isEmpty() {
+    @Nullable Integer dispatches() {
+int count = kernels.size() + cpuDispatches;
+return count == 0 && !isEmpty() ? null : Integer.valueOf(count);
+}
+
+boolean isEmpty() {
         return codeObjects.isEmpty() && unreadFormats.isEmpty();
     }
 

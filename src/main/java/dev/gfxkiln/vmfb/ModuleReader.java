@@ -122,7 +122,7 @@ final class ModuleReader {
                 parametersComplete,
                 hasInitializer,
                 executables.codeObjects(),
-                executables.kernels(),
+                executables.kernels(), executables.dispatches(),
                 executables.unreadFormats(),
                 List.copyOf(notes));
     }

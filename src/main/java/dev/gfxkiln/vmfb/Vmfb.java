@@ -1,5 +1,7 @@
 package dev.gfxkiln.vmfb;
 
+import org.jspecify.annotations.Nullable;
+
 import static java.util.stream.Collectors.joining;
 
 import dev.gfxkiln.chip.Backend;
@@ -19,6 +21,7 @@ import java.util.function.LongConsumer;
  * @param parameters the weights that it reads when it is loaded
  * @param parametersComplete false when it also reads weights whose names could not be found
  * @param hasInitializer it exports {@code __init}
+ * @param dispatches how many distinct kernels it has, those for the CPU included; null where they have no names
  * @param unreadFormats formats of executables that gfxkiln cannot look into, such as {@code metal-msl-fb}
  * @param notes what the bytes cannot show
  */
@@ -32,7 +35,7 @@ public record Vmfb(
         boolean parametersComplete,
         boolean hasInitializer,
         List<CodeObject> codeObjects,
-        List<Kernel> kernels,
+        List<Kernel> kernels, @Nullable Integer dispatches,
         List<String> unreadFormats,
         List<String> notes) {
     /** A module of the runtime, such as {@code hal}, and the least version of it that will do. */

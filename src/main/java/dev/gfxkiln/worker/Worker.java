@@ -1,5 +1,7 @@
 package dev.gfxkiln.worker;
 
+import dev.gfxkiln.api.work.WorkerStatus;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.gfxkiln.api.ApiClient;
@@ -59,7 +61,8 @@ public final class Worker {
     private final String path;
     private final Map<String, Device> devices = new java.util.concurrent.ConcurrentSkipListMap<>();
     private final Set<Thread> busy = ConcurrentHashMap.newKeySet();
-    private final CountDownLatch stopping = new CountDownLatch(1);
+    private final Set<String> selfTestsAsked = ConcurrentHashMap.newKeySet();
+private final CountDownLatch stopping = new CountDownLatch(1);
     private volatile boolean discovering;
 
     public Worker(ApiClient api, WorkerSettings settings, RunSettings runs, ToolchainCache toolchains, WorkerLog log) {
@@ -145,10 +148,7 @@ public final class Worker {
     /** Returns whether the server answered. */
     private synchronized boolean offer() {
         try {
-            api.withTimeout(CALL_TIMEOUT)
-                    .call(
-                            "PUT",
-                            path + "/offer",
+            WorkerStatus status = api.withTimeout(CALL_TIMEOUT).put(path + "/offer",
                             new WorkerOffer(
                                     settings.slots(),
                                     capabilities(),
@@ -156,7 +156,8 @@ public final class Worker {
                                     runs.sandbox().enabled(),
                                     System.getProperty("os.name") + " " + System.getProperty("os.arch"),
                                     discovering,
-                                    List.copyOf(devices.values())));
+                                    List.copyOf(devices.values())), WorkerStatus.class);
+status.devices().stream().filter(slot -> slot.selfTestAsked() != null).forEach(slot -> selfTestsAsked.add(slot.device().id()));
             if (settings.healthFile() != null && !discovering && hasRequiredChip()) {
                 Files.writeString(settings.healthFile(), "");
                 Files.setLastModifiedTime(settings.healthFile(), FileTime.from(Instant.now()));
@@ -232,7 +233,15 @@ public final class Worker {
     }
 
     private void serveDevice(Device device, DeviceTester tester, LeaseRunner leases) throws InterruptedException {
-        while (active() && requireNonNull(devices.get(device.id())).problem() == null) {
+        while (active()) {
+if (selfTestsAsked.contains(device.id())) {
+retest(device, tester);
+reportSelfTest(device);
+}
+if (requireNonNull(devices.get(device.id())).problem() != null) {
+Thread.sleep(OFFER_PERIOD_MILLIS);
+continue;
+}
             Optional<Lease> lease = claim(leases, device.id());
             if (lease.isPresent()) {
                 AtomicBoolean crashed = new AtomicBoolean();
@@ -266,13 +275,23 @@ public final class Worker {
         devices.put(device.id(), tested);
         log.note("Device " + device.name()
                 + (tested.problem() == null
-                        ? " passed its self-test after a crash."
-                        : " failed its self-test after a crash, and is quarantined: "
+                        ? " passed its self-test."
+                        : " failed its self-test, and gets no tasks: "
                                 + tested.problem().summary()));
         offer();
     }
 
-    private Optional<Lease> claim(LeaseRunner leases, @Nullable String device) throws InterruptedException {
+    /** If the server does not hear of it, its next answer asks for the test again. */
+private synchronized void reportSelfTest(Device device) {
+selfTestsAsked.remove(device.id());
+try {
+api.withTimeout(CALL_TIMEOUT).call("POST", path + "/offer/tested?device=" + ApiClient.encode(device.id()), null);
+} catch (Failure e) {
+log.note("Could not report the self-test: " + e.message());
+}
+}
+
+private Optional<Lease> claim(LeaseRunner leases, @Nullable String device) throws InterruptedException {
         if (!active()) {
             return Optional.empty();
         }

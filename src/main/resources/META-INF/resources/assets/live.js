@@ -48,6 +48,17 @@
     }
   };
 
+  // On a narrow screen a row is a list of cells, each under its column's name. And only the browser knows the address
+  // by which a proxy is reached.
+  const complete = (page) => {
+    for (const table of page.querySelectorAll("table:has(thead)")) {
+      const names = [...table.tHead.rows[0].cells].map((cell) => (cell.querySelector(".unseen") ? "" : cell.textContent));
+      for (const cell of table.querySelectorAll(":scope > tbody > tr > td")) cell.dataset.column = names[cell.cellIndex];
+    }
+    for (const place of page.querySelectorAll("[data-origin]")) place.textContent = location.origin;
+  };
+  complete(document);
+
   const logs = () => [...document.querySelectorAll("[data-follow]")];
   const follow = (log) => (log.scrollTop = log.scrollHeight);
   logs().forEach(follow);
@@ -57,6 +68,7 @@
       const fresh = fragment.querySelector("#page");
       if (style !== "morph" || !fresh) return true;
       const leftByReader = logs().filter((log) => log.scrollHeight - log.scrollTop - log.clientHeight > 20);
+      complete(fresh);
       morph(page, fresh);
       htmx.process(page);
       logs().filter((log) => !leftByReader.includes(log)).forEach(follow);
@@ -81,26 +93,51 @@
       ? JSON.parse(request.responseText).detail
       : "The server did not answer. Look at the page before you try again.";
 
+  const toast = document.getElementById("toast");
+  let fading;
+  const tell = (message, tone) => {
+    clearTimeout(fading);
+    toast.textContent = message;
+    toast.dataset.tone = tone;
+    toast.hidden = !message;
+    if (tone === "done") fading = setTimeout(() => (toast.hidden = true), 10000);
+  };
+
+  // By its second click, a double click may be over the button that undoes the first.
+  document.addEventListener(
+    "click",
+    (event) => {
+      if (event.detail > 1 && event.target.closest("button")?.closest("[hx-post]")) {
+        event.preventDefault();
+        event.stopPropagation();
+      }
+    },
+    true,
+  );
+
+  document.addEventListener("htmx:configRequest", (event) => {
+    event.detail.headers["X-Seen"] = document.getElementById("page").dataset.seen;
+  });
+
   document.addEventListener("htmx:beforeRequest", (event) => {
     const { elt, requestConfig } = event.detail;
     const polling = elt === live && requestConfig.triggeringEvent?.type !== "refresh";
     if (polling && (paused || document.hidden)) event.preventDefault();
+    if (elt !== live) tell("Working…", "busy");
   });
 
   document.addEventListener("htmx:afterRequest", (event) => {
     const { requestConfig, xhr, successful } = event.detail;
-    const toast = document.getElementById("toast");
     if (xhr.status === 401) {
       location.assign("/dashboard/login?next=" + encodeURIComponent(location.pathname + location.search));
     } else if (requestConfig.elt === live) {
       if (!paused) showPulse(successful ? "live" : "stale", successful ? "Live" : "Out of date");
     } else {
-      toast.hidden = Boolean(successful);
-      if (!successful) toast.textContent = problemOf(xhr);
+      tell(successful ? xhr.responseText : problemOf(xhr), successful ? "done" : "problem");
       if (successful && requestConfig.elt.matches("form")) requestConfig.elt.reset();
       if (!xhr.getResponseHeader("HX-Redirect")) htmx.trigger(document.body, "refresh");
     }
   });
 
-  document.getElementById("toast")?.addEventListener("click", (event) => (event.target.hidden = true));
+  toast?.addEventListener("click", () => (toast.hidden = true));
 }

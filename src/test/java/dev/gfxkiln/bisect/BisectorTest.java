@@ -43,7 +43,7 @@ class BisectorTest {
         return new StepDriver(job -> job instanceof Job.Probe probe
                         ? compiler.probe(probe, Iree.context(folder))
                         : compiler.compile((Job.Compile) job, Iree.context(folder)))
-                .finish(results -> new BisectionSearch(failing, others, compiles, seconds, List.of())
+                .finish(results -> new BisectionSearch(failing, others, compiles, seconds, List.of(), List.of())
                         .next(results, Duration.ZERO, line -> {}));
     }
 

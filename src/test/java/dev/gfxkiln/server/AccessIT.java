@@ -38,9 +38,9 @@ class AccessIT {
             Map.entry(
                     "GET /(failures.*|targets/.*/(log|reproducer|bug-report|reduction)|builds/.*/bisect.*)",
                     Set.of(Role.BUILD)),
-            Map.entry("(GET|POST) /(exports|specs|tunings|targets/.*/reduction).*", Set.of(Role.BUILD)),
+            Map.entry("(GET|POST) /(exports|specs|tunings|upgrades|comparisons|targets/.*/reduction).*", Set.of(Role.BUILD)),
             Map.entry("GET .*|POST /(resolve|dashboard/tickets)", Set.of(Role.READ, Role.BUILD)),
-            Map.entry("POST /(builds.*|build-missing|flags)|PUT /(models|failures)/.*", Set.of(Role.BUILD)),
+            Map.entry("POST /(builds.*|build-missing|flags|tags/.*)|PUT /(models|failures)/.*", Set.of(Role.BUILD)),
             Map.entry(".*", Set.of()));
 
     private final Service service = Service.shared();

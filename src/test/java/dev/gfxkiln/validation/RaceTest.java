@@ -70,7 +70,7 @@ class RaceTest {
                     compile.toolchain(), TestJobs.compile(compile, folder).vmfb(), Map.of()));
         }
         TimeJob.Call call = new TimeJob.Call("main", List.of(), List.of("4096x64xf16", "64x128xf16"), 0);
-        return new TimeJob(CPU.chip(), all.get(0), all.subList(1, all.size()), List.of(call), 2, true, "test");
+        return new TimeJob(CPU.chip(), all.get(0), all.subList(1, all.size()), List.of(call), 2, true, true, "test");
     }
 
     private TimeJob.Timed time(TimeJob job, Device device) throws Exception {

@@ -1,5 +1,8 @@
 package dev.gfxkiln.api.build;
 
+import dev.gfxkiln.api.TargetState;
+import java.util.Optional;
+
 import dev.gfxkiln.api.Level;
 import dev.gfxkiln.api.bundle.TagOutcome;
 import java.time.Instant;
@@ -33,4 +36,9 @@ public record Build(
         String submittedBy,
         Instant created,
         long revision,
-        List<Target> targets) {}
+        List<Target> targets) {
+/** What to say after a retry, if a target is rejected. */
+public Optional<String> standingRejection() {
+return targets.stream().filter(target -> target.state() == TargetState.REJECTED).findFirst().map(target -> "The rejection on " + target.chip() + " stands: the same bytes are not run again. An admin can lift it with `gfxkiln revoke --lift`.");
+}
+}

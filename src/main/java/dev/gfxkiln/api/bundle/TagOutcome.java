@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param previous where it pointed before; null for a new tag
  * @param whyNot why it stayed there; null when it points to {@code version}
+ * @param gaps what the tag's protection requires and the version lacks
  * @param unserved what the tag served before the move and does not serve after it
  */
 public record TagOutcome(
@@ -18,7 +19,7 @@ public record TagOutcome(
         String version,
         @Nullable String previous,
         @Nullable String whyNot,
-        List<Unserved> unserved) {
+        List<Unserved> unserved, List<String> gaps) {
 
     /** Machines that could fetch the tag with this variant and runtime. */
     public record Unserved(String chip, String variant, String toolchain, String reason) {
@@ -32,7 +33,7 @@ public record TagOutcome(
     public String describe(String model) {
         String reference = model + ":" + tag;
         if (whyNot != null) {
-            return reference + " was not moved, because " + whyNot + ".";
+            return reference + " was not moved, because " + whyNot + "." + gaps.stream().map(gap -> "\n  " + gap).collect(joining());
         }
         String moved = reference + " is now " + version + ".";
         return unserved.isEmpty()

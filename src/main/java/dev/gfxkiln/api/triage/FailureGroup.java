@@ -11,7 +11,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param diagnosis the latest failure's
  * @param returns how often it came back after it was marked fixed
- * @param changedBy who last set its state and its note
+ * @param noteBy who wrote its latest note
+ * @param changedBy who last set its state
  * @param models the most affected, at most {@link #MAX_NAMES} of them, as with chips, toolchains and workers
  * @param latest null when the builds of all its failures have been collected
  */
@@ -23,8 +24,7 @@ public record FailureGroup(
         Instant firstSeen,
         Instant lastSeen,
         int returns,
-        @Nullable String note,
-        @Nullable String changedBy,
+        @Nullable String note, @Nullable String noteBy, @Nullable String changedBy,
         @Nullable Instant changedAt,
         List<Reach> models,
         List<Reach> chips,
@@ -56,6 +56,6 @@ public record FailureGroup(
             String toolchain,
             @Nullable String worker) {}
 
-    /** @param note null keeps the note that the group has */
-    public record Change(State state, @Nullable String note) {}
+    /** Either may be null, which keeps what the group has. */
+public record Change(@Nullable State state, @Nullable String note) {}
 }

@@ -1,5 +1,9 @@
 package dev.gfxkiln.api.work;
 
+import dev.gfxkiln.api.check.PlannedCheck;
+import java.util.LinkedHashMap;
+import static java.util.Objects.requireNonNullElse;
+
 import com.google.common.math.Quantiles;
 import dev.gfxkiln.api.check.Device;
 import dev.gfxkiln.api.check.TensorValue;
@@ -17,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param calls a sample is the time of all of them together
  * @param profile also ask the runtime for the baseline's time by kernel
+ * @param screen drop a candidate that spills more than the baseline, or is faster and gives other results
  * @param occasion a measurement is never shared between two occasions, since it must be fresh
  */
 public record TimeJob(
@@ -25,7 +30,7 @@ public record TimeJob(
         List<Contender> candidates,
         List<Call> calls,
         int rounds,
-        boolean profile,
+        boolean profile, boolean screen,
         String occasion)
         implements Job {
     /** @param toolchain whose runtime runs it */
@@ -35,7 +40,14 @@ public record TimeJob(
      * @param seeded the types of inputs to make up, in place of {@code inputs}
      * @param atol that of the check whose inputs these are, or 0 for none
      */
-    public record Call(String function, List<TensorValue> inputs, List<String> seeded, double atol) {}
+    public record Call(String function, List<TensorValue> inputs, List<String> seeded, double atol) {
+/** The first check of each function. */
+public static List<Call> of(List<PlannedCheck> checks) {
+Map<String, Call> calls = new LinkedHashMap<>();
+checks.stream().map(PlannedCheck::check).filter(check -> !check.namesNoTensor()).forEach(check -> calls.putIfAbsent(check.function(), new Call(check.function(), check.inputs(), List.of(), requireNonNullElse(check.atol(), 0.0))));
+return List.copyOf(calls.values());
+}
+}
 
     /**
      * @param candidates in the job's order; empty if the baseline did not run

@@ -1,128 +1,52 @@
 package dev.gfxkiln.client.report;
 
-import static java.util.Objects.requireNonNullElse;
-import static java.util.stream.Collectors.joining;
-
-import dev.gfxkiln.api.build.Build;
-import dev.gfxkiln.api.build.Target;
-import dev.gfxkiln.api.check.Evidence;
-import dev.gfxkiln.diagnosis.Diagnosis;
-import java.io.StringWriter;
-import java.math.BigDecimal;
-import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
-import java.util.regex.Pattern;
+import java.util.HashMap;
+import java.util.ArrayList;
+import dev.gfxkiln.api.build.Build;
+import dev.gfxkiln.api.compare.ComparisonReport;
 import java.util.stream.Stream;
-import javax.xml.stream.XMLOutputFactory;
-import javax.xml.stream.XMLStreamException;
-import javax.xml.stream.XMLStreamWriter;
+import dev.gfxkiln.diagnosis.Diagnosis;
+import dev.gfxkiln.api.compare.TargetChange;
+import dev.gfxkiln.api.compare.Change;
+import dev.gfxkiln.api.check.Evidence;
+import java.util.List;
+import dev.gfxkiln.api.build.Target;
+import static java.util.Objects.requireNonNullElse;
 
-/** A build as JUnit XML, with a test case for each target. One below the accepted level is an error, never a pass. */
+/** Results as JUnit XML, with a test case for each target. */
 public final class JunitReport {
-    private static final Pattern NOT_XML =
-            Pattern.compile("[^\\t\\n\\r\\x20-\\uD7FF\\uE000-\\uFFFD\\x{10000}-\\x{10FFFF}]");
+private JunitReport() {}
 
-    private final Build build;
-    private final XMLStreamWriter xml;
+/** A target below the accepted level is an error, never a pass. */
+public static String of(Build build) {
+Map<String, String> properties = new HashMap<>(build.labels());
+properties.put("gfxkiln.build", build.id());
+return JunitXml.of(Outcome.title(build), properties, build.targets().stream().map(target -> testCase(build, target)).toList());
+}
 
-    private JunitReport(Build build, XMLStreamWriter xml) {
-        this.build = build;
-        this.xml = xml;
-    }
+/** A regression is a failure, and an inconclusive target is skipped. One that has not ended has an error too. */
+public static String of(ComparisonReport report) {
+List<JunitXml.Case> cases = new ArrayList<>(report.targets().stream().map(JunitReport::testCase).toList());
+if (report.state() != ComparisonReport.State.DONE) {
+cases.add(new JunitXml.Case("gfxkiln", "the other bundles", 0, new JunitXml.Problem(JunitXml.Kind.ERROR, report.state().word(), report.bundlesDone() + " of " + report.bundles() + " bundles are done.", List.of()), List.of()));
+}
+return JunitXml.of(report.title(), Map.of("gfxkiln.comparison", String.valueOf(report.id())), cases);
+}
 
-    public static String of(Build build) {
-        StringWriter text = new StringWriter();
-        try {
-            new JunitReport(build, XMLOutputFactory.newDefaultFactory().createXMLStreamWriter(text)).write();
-        } catch (XMLStreamException e) {
-            throw new IllegalStateException(e);
-        }
-        return text + "\n";
-    }
+private static JunitXml.Case testCase(TargetChange target) {
+Change change = target.change();
+return new JunitXml.Case(target.model() + "." + target.module(), target.chip(), 0,
+change.regression() || change == Change.INCONCLUSIVE ? new JunitXml.Problem(change.regression() ? JunitXml.Kind.FAILURE : JunitXml.Kind.SKIPPED, change.word(), target.detail(), target.explanation()) : null,
+List.of(change.word(), target.detail()));
+}
 
-    private void write() throws XMLStreamException {
-        xml.writeStartDocument("UTF-8", "1.0");
-        start("testsuites");
-        start(
-                "testsuite",
-                "name",
-                Outcome.title(build),
-                "tests",
-                build.targets().size(),
-                "failures",
-                count(Outcome.LOST),
-                "errors",
-                count(Outcome.BELOW_LEVEL),
-                "skipped",
-                0);
-        start("properties");
-        Map<String, String> properties = new TreeMap<>(build.labels());
-        properties.put("gfxkiln.build", build.id());
-        for (Map.Entry<String, String> property : properties.entrySet()) {
-            start("property", "name", property.getKey(), "value", property.getValue());
-            xml.writeEndElement();
-        }
-        xml.writeEndElement();
-        for (Target target : build.targets()) {
-            testCase(target);
-        }
-        xml.writeEndDocument();
-        xml.close();
-    }
-
-    private void testCase(Target target) throws XMLStreamException {
-        long millis = (target.cached() ? 0 : requireNonNullElse(target.compileMillis(), 0L))
-                + target.evidence().stream().mapToLong(Evidence::millis).sum();
-        start(
-                "testcase",
-                "classname",
-                build.name() + "." + target.module(),
-                "name",
-                target.chip() + ", IREE " + target.toolchain(),
-                "time",
-                BigDecimal.valueOf(millis, 3));
-        Outcome outcome = Outcome.of(build, target);
-        if (outcome != Outcome.ACCEPTED) {
-            Diagnosis diagnosis = target.diagnosis();
-            start(
-                    outcome == Outcome.LOST ? "failure" : "error",
-                    "type",
-                    diagnosis == null ? target.state().word() : diagnosis.cause(),
-                    "message",
-                    diagnosis == null
-                            ? Outcome.standing(target) + ", and the build accepts "
-                                    + build.accept().word()
-                            : diagnosis.summary());
-            end(String.join("\n", Outcome.reasons(target)));
-        }
-        start("system-out");
-        end(Stream.of(List.of(Outcome.standing(target)), target.warnings(), target.flags())
-                .flatMap(List::stream)
-                .collect(joining("\n")));
-        xml.writeEndElement();
-    }
-
-    private long count(Outcome outcome) {
-        return build.targets().stream()
-                .filter(target -> Outcome.of(build, target) == outcome)
-                .count();
-    }
-
-    private void start(String element, Object... attributes) throws XMLStreamException {
-        xml.writeCharacters("\n");
-        xml.writeStartElement(element);
-        for (int i = 0; i < attributes.length; i += 2) {
-            xml.writeAttribute(attributes[i].toString(), legal(attributes[i + 1].toString()));
-        }
-    }
-
-    private void end(String text) throws XMLStreamException {
-        xml.writeCharacters(legal(text));
-        xml.writeEndElement();
-    }
-
-    private static String legal(String text) {
-        return NOT_XML.matcher(text).replaceAll("?");
-    }
+private static JunitXml.Case testCase(Build build, Target target) {
+long millis = (target.cached() ? 0 : requireNonNullElse(target.compileMillis(), 0L)) + target.evidence().stream().mapToLong(Evidence::millis).sum();
+Outcome outcome = Outcome.of(build, target);
+Diagnosis diagnosis = target.diagnosis();
+return new JunitXml.Case(build.name() + "." + target.module(), target.chip() + ", IREE " + target.toolchain(), millis,
+outcome == Outcome.ACCEPTED ? null : new JunitXml.Problem(outcome == Outcome.LOST ? JunitXml.Kind.FAILURE : JunitXml.Kind.ERROR, diagnosis == null ? target.state().word() : diagnosis.cause(), diagnosis == null ? Outcome.standing(target) + ", and the build accepts " + build.accept().word() : diagnosis.summary(), Outcome.reasons(target)),
+Stream.of(List.of(Outcome.standing(target)), target.warnings(), target.flags()).flatMap(List::stream).toList());
+}
 }

@@ -1,5 +1,9 @@
 package dev.gfxkiln.server.build;
 
+import org.jspecify.annotations.Nullable;
+
+import static java.util.Objects.requireNonNull;
+
 import dev.gfxkiln.api.Level;
 import dev.gfxkiln.api.TargetState;
 import dev.gfxkiln.api.build.BuildState;
@@ -72,8 +76,16 @@ public class BuildActions {
         onBuild(buildId, actor, "build.cancel", cancellation::cancel);
     }
 
-    /**
-     * Tries the failed, cancelled and rejected targets again. A rejection stands unless an admin has lifted it.
+    /** Ends a trial's work. The service does this by itself, so it is not in the audit log. */
+public void cancelTrial(String buildId) {
+sql.inTransaction(() -> {
+sql.strings("SELECT name FROM build WHERE id = ?", buildId).forEach(models::lock);
+cancellation.cancelTrial(buildId);
+});
+}
+
+/**
+ * Tries the failed and cancelled targets again. A rejection stands until an admin lifts it, and only its repair is tried again.
      *
      * @param force also run again what is known to fail the same way, and offer a held target to devices that had their try
      */
@@ -81,7 +93,11 @@ public class BuildActions {
         onBuild(buildId, actor, "build.retry", build -> {
             cancellation.resume(build);
             for (TargetEntity target : build.targets()) {
-                if (target.state.lost() && target.state != TargetState.REVOKED) {
+                if (target.state == TargetState.REJECTED) {
+requireRetriable(build, target);
+waits.forgetTrials(target.id);
+target.repairing = requireNonNull(target.diagnosis).cause();
+} else if (target.state.lost() && target.state != TargetState.REVOKED) {
                     target.forced = force;
                     restart(build, target);
                 } else if (force && target.state == TargetState.HELD) {
@@ -92,7 +108,9 @@ public class BuildActions {
     }
 
     public Bundle revoke(long bundleId, String reason, String actor) {
-        return onBundle(bundleId, actor, "bundle.revoke", bundle -> {
+        if (reason.isBlank()) { throw Failure.badInput("Give a reason. Whoever asks for the bundle is told it."); }
+Audit.requireDetail(reason);
+return onBundle(bundleId, actor, "bundle.revoke", reason, bundle -> {
             if (!bundle.state.servable()) {
                 throw Failure.conflict(bundle.label() + " is " + bundle.state.word() + ", so it is not being served.");
             }
@@ -102,7 +120,7 @@ public class BuildActions {
 
     /** Lifts a revocation or a rejection. The misses of its bytes no longer count against other builds, and a guess that missed is dropped. A check of the spec's own must still pass. */
     public Bundle lift(long bundleId, String actor) {
-        return onBundle(bundleId, actor, "bundle.lift", bundle -> {
+        return onBundle(bundleId, actor, "bundle.lift", null, bundle -> {
             if (bundle.state != TargetState.REVOKED && bundle.state != TargetState.REJECTED) {
                 throw Failure.conflict(bundle.label() + " is " + bundle.state.word() + ": there is nothing to lift.");
             }
@@ -130,7 +148,7 @@ public class BuildActions {
 
     /** Validates a published bundle again. It stays served meanwhile, and a failure revokes it. */
     public Bundle revalidate(long bundleId, String actor) {
-        return onBundle(bundleId, actor, "bundle.revalidate", bundle -> {
+        return onBundle(bundleId, actor, "bundle.revalidate", null, bundle -> {
             if (bundle.state != TargetState.PUBLISHED) {
                 throw Failure.conflict(bundle.label() + " is " + bundle.state.word()
                         + ", and only a published bundle is validated again.");
@@ -142,7 +160,7 @@ public class BuildActions {
         });
     }
 
-    private void restart(BuildEntity build, TargetEntity target) {
+    private static void requireRetriable(BuildEntity build, TargetEntity target) {
         BundleEntity bundle = BundleEntity.require(target.bundleId);
         if (build.trial) {
             throw Failure.conflict("Build " + build.id + " is a trial. Retry the build that it was for.");
@@ -151,6 +169,10 @@ public class BuildActions {
             throw Failure.conflict(bundle.label() + " has been replaced by a later build, so build " + build.id
                     + " cannot be tried again.");
         }
+}
+
+private void restart(BuildEntity build, TargetEntity target) {
+requireRetriable(build, target);
         target.stopped = false;
         target.diagnosis = null;
         List<String> roles = new ArrayList<>(List.of(TargetEntity.REFERENCE, TargetEntity.VALIDATE));
@@ -186,12 +208,12 @@ public class BuildActions {
         reconciler.reconcile(id);
     }
 
-    private Bundle onBundle(long id, String actor, String action, Consumer<BundleEntity> change) {
+    private Bundle onBundle(long id, String actor, String action, @Nullable String reason, Consumer<BundleEntity> change) {
         reconciler.reconcile(sql.transaction(() -> {
             sql.strings("SELECT name FROM bundle WHERE id = ?", id).forEach(models::lock);
             BundleEntity bundle = BundleEntity.require(id);
             change.accept(bundle);
-            audit.record(actor, action, bundle.label());
+            audit.record(actor, action, bundle.label(), reason);
             return bundle.buildId;
         }));
         return sql.transaction(() -> BundleEntity.require(id).view());

@@ -17,7 +17,7 @@ import java.util.stream.Stream;
 
 /** Builds a version for one more machine, from the request that made it. */
 @Singleton
-class MissingBuilds {
+public class MissingBuilds {
     private final Sql sql;
     private final Resolver resolver;
     private final Submissions submissions;
@@ -28,7 +28,7 @@ class MissingBuilds {
         this.submissions = submissions;
     }
 
-    String submit(ResolveRequest wanted, String submitter) {
+    public String submit(ResolveRequest wanted, String submitter) {
         Chip device = Resolver.devices(wanted).get(0);
         String version = resolver.version(wanted);
         String variant = requireNonNullElse(wanted.variant(), Names.DEFAULT_VARIANT);

@@ -23,17 +23,9 @@ public class RevocationResource {
         this.caller = caller;
     }
 
-    public record Revocation(String reason) {
-        private static final int MAX_REASON = 2000;
+    public record Revocation(String reason) {}
 
-        public Revocation {
-            if (reason.length() > MAX_REASON) {
-                throw Failure.badInput("A reason has at most " + MAX_REASON + " characters.");
-            }
-        }
-    }
-
-    @POST
+@POST
     @Path("/bundles/{id}/revoke")
     @Consumes(MediaType.APPLICATION_JSON)
     @Operation(summary = "Stop serving a bundle. Whoever asks for it is told the reason")

@@ -1,5 +1,7 @@
 package dev.gfxkiln.server.bundle;
 
+import dev.gfxkiln.api.bundle.Miss;
+
 import dev.gfxkiln.api.Page;
 import dev.gfxkiln.api.access.Role;
 import dev.gfxkiln.api.bundle.Bundle;
@@ -34,11 +36,13 @@ public class BundleResource {
     private final RecentAnswers answers;
     private final Models models;
     private final Signer signer;
+    private final Misses misses;
 
-    BundleResource(RecentAnswers answers, Models models, Signer signer) {
+    BundleResource(RecentAnswers answers, Models models, Signer signer, Misses misses) {
         this.answers = answers;
         this.models = models;
         this.signer = signer;
+        this.misses = misses;
     }
 
     @POST
@@ -110,4 +114,8 @@ public class BundleResource {
     public List<VerificationKey> keys() {
         return signer.publicKeys();
     }
+
+@GET @Path("/misses")
+@Operation(summary = "List what fetches have asked for and would still not find, the 100 most frequent")
+public List<Miss> misses() { return misses.list(); }
 }

@@ -23,17 +23,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Which of a version's bundles answers a request, and why the others do not. It reads nothing. */
 final class BundleSelection {
-    /** A native back end beats Vulkan. Then the newest toolchain, a card's own build, and the closest processor. */
-    private static final Comparator<Candidate> PREFERENCE = Comparator.<Candidate, Boolean>comparing(
-                    candidate -> candidate.chip().backend() != Backend.VULKAN)
-            .thenComparing(candidate -> candidate.bundle().toolchain(), Versions::compare)
-            .thenComparing(candidate -> candidate.chip().card() != null)
-            .thenComparing(candidate -> !candidate.chip().processor().contains("generic"))
-            .thenComparing(candidate -> candidate.chip().processor().length())
-            .thenComparing(candidate -> candidate.chip().processor())
-            .thenComparing(candidate -> candidate.chip().features().size());
+    /** Among chips that fit one device: a card's own build, and then the closest processor. */
+static final Comparator<Chip> CLOSEST_CHIP = Comparator.<Chip, Boolean>comparing(chip -> chip.card() != null).thenComparing(chip -> !chip.processor().contains("generic")).thenComparing(chip -> chip.processor().length()).thenComparing(Chip::processor).thenComparing(chip -> chip.features().size());
 
-    private final ResolveRequest request;
+/** A native back end beats Vulkan. Then comes the newest toolchain, and then the closest chip. */
+    private static final Comparator<Candidate> PREFERENCE = Comparator.<Candidate, Boolean>comparing(candidate -> candidate.chip().backend() != Backend.VULKAN).thenComparing(candidate -> candidate.bundle().toolchain(), Versions::compare).thenComparing(Candidate::chip, CLOSEST_CHIP);
+
+private final ResolveRequest request;
     private final List<Chip> devices;
     private final List<Candidate> fitting = new ArrayList<>();
     private final List<Resolution.Rejected> rejected = new ArrayList<>();

@@ -1,5 +1,7 @@
 package dev.gfxkiln.server.bundle;
 
+import dev.gfxkiln.api.bundle.TagMove;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.gfxkiln.api.Page;
@@ -37,20 +39,19 @@ import org.jspecify.annotations.Nullable;
 public class ModelResource {
     private final Models models;
     private final Tags tags;
+    
     private final Resolver resolver;
     private final Downloads downloads;
     private final Caller caller;
 
-    ModelResource(Models models, Tags tags, Resolver resolver, Downloads downloads, Caller caller) {
+    ModelResource(Models models,  Resolver resolver, Downloads downloads, Caller caller, Tags tags) {
         this.models = models;
-        this.tags = tags;
+        
         this.resolver = resolver;
         this.downloads = downloads;
         this.caller = caller;
+        this.tags = tags;
     }
-
-    /** @param version a version, or another tag */
-    public record TagMove(String version) {}
 
     @GET
     @Operation(summary = "List the models, with their tags")
@@ -65,16 +66,11 @@ public class ModelResource {
         return models.get(name);
     }
 
-    @PUT
-    @Path("/{name}/tags/{tag}")
-    @Requires(Role.BUILD)
-    @Consumes(MediaType.APPLICATION_JSON)
-    @Operation(summary = "Point a tag at a version, to promote it or to roll back")
-    public TaggedModel tag(@PathParam("name") String name, @PathParam("tag") String tag, TagMove move) {
-        return tags.moveByHand(name, tag, move.version(), caller.name());
-    }
+    @PUT @Path("/{name}/tags/{tag}") @Requires(Role.BUILD) @Consumes(MediaType.APPLICATION_JSON)
+@Operation(summary = "Point a tag at a version. A protected tag refuses one that falls short, with the gaps")
+public TaggedModel tag(@PathParam("name") String name, @PathParam("tag") String tag, TagMove.Request move) { return tags.moveByHand(name, tag, move, caller.token()); }
 
-    @PUT
+@PUT
     @Path("/{name}/pins/{version}")
     @Requires(Role.BUILD)
     @Transactional

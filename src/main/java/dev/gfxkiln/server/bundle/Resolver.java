@@ -19,11 +19,13 @@ public class Resolver {
     private final Candidates candidates;
     private final Models models;
     private final Signer signer;
+    private final MissCounter misses;
 
-    Resolver(Candidates candidates, Models models, Signer signer) {
+    Resolver(Candidates candidates, Models models, Signer signer, MissCounter misses) {
         this.candidates = candidates;
         this.models = models;
         this.signer = signer;
+        this.misses = misses;
     }
 
     /** @param stamps those of the {@link Candidates} from which it was chosen */
@@ -41,13 +43,12 @@ public class Resolver {
     private Stamped choose(ResolveRequest request, List<Chip> devices, long chosen) {
         List<Candidate> found = candidates.read(request, devices.get(0).id(), chosen);
         BundleSelection selection = new BundleSelection(request, devices, found);
-        Candidate best = selection
-                .best()
-                .orElseThrow(() -> selection.miss(
-                        found.isEmpty()
-                                ? version(request)
-                                : found.get(0).bundle().version()));
-        if (best.statements() == null && best.bundle().id() != chosen) {
+        Candidate best = selection.best().orElseThrow(() -> {
+String version = found.isEmpty() ? version(request) : found.get(0).bundle().version();
+misses.count(request, version, devices.get(0));
+return selection.miss(version);
+});
+if (best.statements() == null && best.bundle().id() != chosen) {
             return choose(request, devices, best.bundle().id());
         }
         return new Stamped(

@@ -1,5 +1,7 @@
 package dev.gfxkiln.server.dashboard;
 
+import dev.gfxkiln.server.bundle.BundleEntity;
+
 import dev.gfxkiln.api.TargetState;
 import dev.gfxkiln.api.access.Role;
 import dev.gfxkiln.api.build.Build;
@@ -45,40 +47,42 @@ public class BuildPages {
     private final Sql sql;
     private final BuildRows rows;
     private final Builds builds;
-    private final BuildActions actions;
+    
     private final Waits waits;
     private final Inspector inspector;
     private final TaskLogs logs;
     private final Reductions reductions;
     private final Bisections bisections;
-    private final OfferTrials offers;
+    
     private final Caller caller;
+    
 
     BuildPages(
             Views views,
             Sql sql,
             BuildRows rows,
             Builds builds,
-            BuildActions actions,
+            
             Waits waits,
             Inspector inspector,
             TaskLogs logs,
             Reductions reductions,
             Bisections bisections,
-            OfferTrials offers,
+            
             Caller caller) {
-        this.offers = offers;
+        
         this.views = views;
         this.sql = sql;
         this.rows = rows;
         this.builds = builds;
-        this.actions = actions;
+        
         this.waits = waits;
         this.inspector = inspector;
         this.logs = logs;
         this.reductions = reductions;
         this.bisections = bisections;
         this.caller = caller;
+        
     }
 
     @GET
@@ -94,7 +98,7 @@ public class BuildPages {
                 .data(
                         "builds",
                         held.isBlank() ? rows.list(Routes.given(name), wanted, paging) : rows.heldFor(held, paging))
-                .data("name", name.strip())
+                .data("byId", rows.withId(name)).data("name", name.strip())
                 .data("state", wanted == null ? "" : wanted.word())
                 .data("states", List.of(BuildState.values()))
                 .data("held", held)
@@ -122,7 +126,7 @@ public class BuildPages {
         Diagnosis diagnosis = target.diagnosis();
         boolean stopped = sql.exists("SELECT 1 FROM target WHERE build_id = ? AND stopped AND state = 'HELD'", id);
         return views.of("build")
-                .data("build", build)
+                .data("build", build).data("label", BuildLabel.of(build.state(), build.targets().stream().map(Target::state).toList(), stopped)).data("bundle", sql.transaction(() -> BundleEntity.require(target.bundleId()).view()))
                 .data("target", target)
                 .data(
                         "cancellable",
@@ -151,55 +155,9 @@ public class BuildPages {
                                 .orElse(null))
                 .data("reproducible", maySeeSources && reductions.reproducible(target.id()))
                 .data("reduction", maySeeSources ? reductions.get(target.id()).orElse(null) : null)
-                .data("bisection", bisection)
+                .data("bisection", bisection).data("bisected", maySeeSources ? bisections.lastResult(target.id(), null).orElse(null) : null)
                 .data("bisectionLog", bisection == null ? null : LogWindow.endOf(bisections.log(id, target.id())))
                 .render();
-    }
-
-    @POST
-    @Path("/{id}/cancel")
-    @Requires(Role.BUILD)
-    public void cancel(@PathParam("id") String id) {
-        actions.cancel(id, caller.name());
-    }
-
-    @POST
-    @Path("/{id}/retry")
-    @Requires(Role.BUILD)
-    public void retry(@PathParam("id") String id, @QueryParam("force") boolean force) {
-        actions.retry(id, force, caller.name());
-    }
-
-    @POST
-    @Path("/{id}/offers/{offer}")
-    @Requires(Role.BUILD)
-    public void apply(@PathParam("id") String id, @PathParam("offer") long offer) {
-        offers.apply(id, offer, caller.name());
-    }
-
-    @POST
-    @Path("/{id}/reduce")
-    @Requires(Role.BUILD)
-    public void reduce(@PathParam("id") String id, @QueryParam("target") long target) {
-        reductions.start(target, caller.name());
-    }
-
-    @POST
-    @Path("/{id}/bisect")
-    @Requires(Role.BUILD)
-    public void bisect(
-            @PathParam("id") String id,
-            @QueryParam("target") long target,
-            @QueryParam("force") boolean force,
-            @QueryParam("flagsOnly") boolean flagsOnly) {
-        bisections.start(id, new BisectRequest(target, null, null, flagsOnly ? List.of() : null, force), caller.name());
-    }
-
-    @POST
-    @Path("/{id}/bisect/cancel")
-    @Requires(Role.BUILD)
-    public void stopBisecting(@PathParam("id") String id, @QueryParam("target") long target) {
-        bisections.cancel(id, target, caller.name());
     }
 
     /** Null for a target that has a diagnosis but did not fail, as when its bundle was revoked by hand. */

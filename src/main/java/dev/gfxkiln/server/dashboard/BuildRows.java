@@ -1,5 +1,7 @@
 package dev.gfxkiln.server.dashboard;
 
+import java.util.Locale;
+
 import dev.gfxkiln.api.Page;
 import dev.gfxkiln.api.TargetState;
 import dev.gfxkiln.api.build.BuildState;
@@ -7,6 +9,7 @@ import dev.gfxkiln.server.database.Sql;
 import dev.gfxkiln.server.http.Paging;
 import jakarta.inject.Singleton;
 import java.time.Instant;
+import com.google.common.base.Strings;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -19,7 +22,8 @@ import org.jspecify.annotations.Nullable;
 @Singleton
 public class BuildRows {
     private static final String BUILDS = """
-        SELECT number, id, name, version, variant, state, submitted_by, created, (
+        SELECT number, id, name, version, variant, state, submitted_by, created,
+              EXISTS (SELECT 1 FROM target WHERE build_id = build.id AND stopped AND state = 'HELD') AS stopped, (
             SELECT coalesce(json_agg(share ORDER BY state), '[]') FROM (
                 SELECT lower(state) AS state, count(*), array_to_string((array_agg(DISTINCT chip))[:3], ', ')
                     || CASE WHEN count(DISTINCT chip) > 3 THEN ', …' ELSE '' END AS chips
@@ -42,7 +46,9 @@ public class BuildRows {
             BuildState state,
             String submittedBy,
             Instant created,
-            List<Share> targets) {}
+            boolean stopped, List<Share> targets) {
+public BuildLabel label() { return BuildLabel.of(state, targets.stream().map(Share::state).toList(), stopped); }
+}
 
     /** How many of a build's targets are in one state, and a few of their chips. */
     public record Share(TargetState state, long count, String chips) {}
@@ -70,7 +76,13 @@ public class BuildRows {
         return paging.page(sql.list(Row.class, query, values.toArray()), Row::number, build -> build);
     }
 
-    /** The builds of the newest targets that are held for a chip. */
+    /** Those whose ids begin like this, if it looks like the start of one. */
+List<Row> withId(String typed) {
+String start = typed.strip().toLowerCase(Locale.ROOT);
+return start.matches("[0-9a-f]{6,12}") ? sql.list(Row.class, BUILDS + " WHERE id BETWEEN ? AND ? ORDER BY id LIMIT 10", Strings.padEnd(start, 12, '0'), Strings.padEnd(start, 12, 'f')) : List.of();
+}
+
+/** The builds of the newest targets that are held for a chip. */
     Page<Row> heldFor(String chip, Paging paging) {
         record Held(long id, String buildId) {}
         Page<String> ids = paging.page(

@@ -39,6 +39,7 @@ public class FailurePages {
     private final Bisections bisections;
     private final Toolchains toolchains;
     private final Caller caller;
+    private final StaleActions stale;
 
     FailurePages(
             Views views,
@@ -46,13 +47,14 @@ public class FailurePages {
             Reductions reductions,
             Bisections bisections,
             Toolchains toolchains,
-            Caller caller) {
+            Caller caller, StaleActions stale) {
         this.views = views;
         this.groups = groups;
         this.reductions = reductions;
         this.bisections = bisections;
         this.toolchains = toolchains;
         this.caller = caller;
+        this.stale = stale;
     }
 
     /** One filter. A value that came in the URL is offered too, or the page would not show what it is filtered by. */
@@ -105,25 +107,21 @@ public class FailurePages {
                                 : reductions.get(latest.targetId()).orElse(null))
                 .data("compiled", latest != null && reductions.ran(latest.targetId()))
                 .data("reproducible", latest != null && reductions.reproducible(latest.targetId()))
-                .data(
-                        "bisection",
-                        latest == null
-                                ? null
-                                : bisections.ofTarget(latest.targetId()).orElse(null))
-                .data("bisectionLog", null)
+                .data("history", groups.history(signature)).data("bisection", bisections.ofGroup(signature).orElse(null)).data("bisected", bisections.lastResult(0, signature).orElse(null)).data("bisectionLog", null)
                 .render();
     }
 
     @POST
     @Path("/{signature}/state")
     @Consumes(MediaType.APPLICATION_FORM_URLENCODED)
-    public void change(
+    @Produces(Routes.MESSAGE)
+public String change(
             @PathParam("signature") String signature,
             @FormParam("state") @DefaultValue("") String state,
             @FormParam("note") @Nullable String note) {
-        groups.change(
-                signature,
-                new FailureGroup.Change(Word.parse(FailureGroup.State.class, state), Routes.given(note)),
-                caller.name());
-    }
+        stale.refuse("failure", groups.get(signature).signature());
+FailureGroup.State wanted = state.isEmpty() ? null : Word.parse(FailureGroup.State.class, state);
+groups.change(signature, new FailureGroup.Change(wanted, Routes.given(note)), caller.name());
+return wanted == null ? "The note is added." : "The group is " + wanted.word() + ".";
+}
 }

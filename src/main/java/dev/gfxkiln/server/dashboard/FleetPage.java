@@ -1,5 +1,9 @@
 package dev.gfxkiln.server.dashboard;
 
+import jakarta.ws.rs.Consumes;
+import jakarta.ws.rs.FormParam;
+import jakarta.ws.rs.core.MediaType;
+
 import dev.gfxkiln.api.Page;
 import dev.gfxkiln.api.access.Role;
 import dev.gfxkiln.api.work.WorkerStatus;
@@ -33,14 +37,16 @@ public class FleetPage {
     private final Tallies tallies;
     private final Queues queues;
     private final Caller caller;
+    private final StaleActions stale;
 
-    FleetPage(Views views, Sql sql, Fleet fleet, Tallies tallies, Queues queues, Caller caller) {
+    FleetPage(Views views, Sql sql, Fleet fleet, Tallies tallies, Queues queues, Caller caller, StaleActions stale) {
         this.views = views;
         this.sql = sql;
         this.fleet = fleet;
         this.tallies = tallies;
         this.queues = queues;
         this.caller = caller;
+        this.stale = stale;
     }
 
     public record Running(String worker, String phase, String buildId, String model, Instant started) {}
@@ -79,20 +85,23 @@ public class FleetPage {
                 .render();
     }
 
-    @POST
-    @Path("/{name}/drain")
-    @Requires(Role.ADMIN)
-    public void drain(@PathParam("name") String name, @QueryParam("undo") boolean undo) {
-        fleet.drain(name, !undo, caller.name());
-    }
+    @POST @Path("/{name}/drain") @Requires(Role.ADMIN) @Produces(Routes.MESSAGE) @Consumes(MediaType.APPLICATION_FORM_URLENCODED)
+public String drain(@PathParam("name") String name, @QueryParam("undo") boolean undo, @FormParam("reason") @Nullable String reason) {
+stale.refuse("worker", name);
+fleet.drain(name, !undo, Routes.given(reason), caller.name());
+return name + (undo ? " takes tasks again." : " takes no more tasks.");
+}
 
-    @POST
-    @Path("/{name}/quarantine")
-    @Requires(Role.ADMIN)
-    public void quarantine(
-            @PathParam("name") String name,
-            @QueryParam("device") @DefaultValue("") String device,
-            @QueryParam("undo") boolean undo) {
-        fleet.quarantine(name, device, undo, caller.name());
-    }
+@POST @Path("/{name}/quarantine") @Requires(Role.ADMIN) @Produces(Routes.MESSAGE)
+public String quarantine(@PathParam("name") String name, @QueryParam("device") @DefaultValue("") String device, @QueryParam("undo") boolean undo) {
+stale.refuse("device", Fleet.key(name, device));
+fleet.quarantine(name, device, undo, caller.name());
+return device + (undo ? " is released." : " is quarantined.");
+}
+
+@POST @Path("/{name}/self-test") @Requires(Role.ADMIN) @Produces(Routes.MESSAGE)
+public String selfTest(@PathParam("name") String name, @QueryParam("device") @DefaultValue("") String device) {
+fleet.askForSelfTest(name, device, caller.name());
+return device + " is tested once it is free.";
+}
 }

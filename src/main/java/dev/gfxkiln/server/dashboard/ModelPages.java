@@ -1,5 +1,13 @@
 package dev.gfxkiln.server.dashboard;
 
+import dev.gfxkiln.server.bundle.Tags;
+import jakarta.ws.rs.POST;
+import dev.gfxkiln.server.auth.Caller;
+import dev.gfxkiln.api.bundle.TagRules;
+import dev.gfxkiln.server.bundle.TagProtections;
+import dev.gfxkiln.api.bundle.TagMove;
+import java.util.Comparator;
+
 import dev.gfxkiln.api.Names;
 import dev.gfxkiln.api.Page;
 import dev.gfxkiln.api.access.Role;
@@ -16,6 +24,8 @@ import jakarta.ws.rs.PathParam;
 import jakarta.ws.rs.Produces;
 import jakarta.ws.rs.QueryParam;
 import java.util.List;
+import com.google.common.collect.ListMultimap;
+import com.google.common.collect.Multimaps;
 import org.jspecify.annotations.Nullable;
 
 @Path(Routes.HOME + "/models")
@@ -23,21 +33,33 @@ import org.jspecify.annotations.Nullable;
 public class ModelPages {
     private static final int PAGE = 25;
 
-    private final Views views;
+    private static final int MAX_TAGS = 20;
+private static final int MAX_MOVES = 10;
+
+private final Views views;
     private final Sql sql;
     private final Models models;
     private final BuildRows builds;
     private final TuningViews tunings;
+    private final Tags tags;
+    private final TagProtections protections;
+    private final Caller caller;
 
-    ModelPages(Views views, Sql sql, Models models, BuildRows builds, TuningViews tunings) {
+    ModelPages(Views views, Sql sql, Models models, BuildRows builds, TuningViews tunings, Tags tags, TagProtections protections, Caller caller) {
         this.tunings = tunings;
         this.views = views;
         this.sql = sql;
         this.models = models;
         this.builds = builds;
+        this.tags = tags;
+        this.protections = protections;
+        this.caller = caller;
     }
 
-    /** Each model has a row for its newest build, and one for its latest tag where that is another version. */
+    /** @param back where a rollback would go; null if nowhere */
+public record Tag(String name, String version, List<TagRules> rules, List<TagMove> history, @Nullable String back) {}
+
+/** Each model has a row for its newest build, and one for its latest tag where that is another version. */
     @GET
     @Requires(Role.READ)
     public String list(
@@ -59,7 +81,7 @@ public class ModelPages {
                 ORDER BY page.name, place\
                 """, names.items(), Names.LATEST);
         return views.of("models")
-                .data("search", search)
+                .data("search", search).data("byId", builds.withId(search))
                 .data("matrix", ChipMatrix.of(sql, versions))
                 .data("next", names.next())
                 .render();
@@ -72,7 +94,7 @@ public class ModelPages {
         Model model = models.get(name);
         Page<BuildRows.Row> page = builds.list(name, null, new Paging(cursor, PAGE));
         return views.of("model")
-                .data("model", model)
+                .data("model", model).data("tags", tagsOf(model))
                 .data("builds", page)
                 .data("tunings", tunings.list(name))
                 .data(
@@ -84,4 +106,16 @@ public class ModelPages {
                                         .toList()))
                 .render();
     }
+
+@POST @Path("/{name}/tags/{tag}/rollback") @Requires(Role.BUILD) @Produces(Routes.MESSAGE)
+public String rollBack(@PathParam("name") String name, @PathParam("tag") String tag, @QueryParam("from") @Nullable String from) {
+return tags.rollBack(name, tag, new TagMove.Rollback(from, false, null), caller.token()).tagOutcome().describe(name);
+}
+
+/** The protected ones first. */
+private List<Tag> tagsOf(Model model) {
+ListMultimap<String, TagRules.Protected> protectedTags = Multimaps.index(protections.list(model.name()), TagRules.Protected::tag);
+return model.tags().entrySet().stream().sorted(Comparator.comparing(tag -> !protectedTags.containsKey(tag.getKey()))).limit(MAX_TAGS).map(tag -> new Tag(tag.getKey(), tag.getValue(),
+protectedTags.get(tag.getKey()).stream().map(TagRules.Protected::rules).toList(), tags.history(model.name(), tag.getKey(), new Paging(null, MAX_MOVES)).items(), tags.undoable(model.name(), tag.getKey()).map(TagMove::previous).orElse(null))).toList();
+}
 }

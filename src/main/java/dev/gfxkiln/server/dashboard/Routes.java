@@ -9,6 +9,12 @@ final class Routes {
     static final String SESSION_COOKIE = "gfxkiln_session";
     static final String CSRF_HEADER = "X-CSRF-Token";
 
+/** The latest entry of the audit log when the page that sends an action was drawn. */
+static final String SEEN_HEADER = "X-Seen";
+
+/** What an action answers with: a sentence for the page to show. */
+static final String MESSAGE = "text/plain;charset=UTF-8";
+
     private Routes() {}
 
     /** Where to go after signing in: the page that was asked for, provided that it is one of the dashboard's. */

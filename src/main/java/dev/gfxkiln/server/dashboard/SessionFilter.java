@@ -1,5 +1,7 @@
 package dev.gfxkiln.server.dashboard;
 
+import dev.gfxkiln.server.auth.Audit;
+
 import static java.util.Objects.requireNonNullElse;
 
 import dev.gfxkiln.api.access.Role;
@@ -14,6 +16,7 @@ import jakarta.ws.rs.container.ContainerRequestContext;
 import jakarta.ws.rs.container.ResourceInfo;
 import jakarta.ws.rs.core.Cookie;
 import java.util.List;
+import org.apache.commons.lang3.math.NumberUtils;
 import java.util.Optional;
 import java.util.Set;
 import org.jboss.resteasy.reactive.server.ServerRequestFilter;
@@ -25,13 +28,15 @@ public class SessionFilter {
     private final Caller caller;
     private final RateLimit rateLimit;
     private final boolean anonymousRead;
+    private final Audit audit;
 
-    SessionFilter(Sessions sessions, PageRequest visit, Caller caller, RateLimit rateLimit, ServerSettings settings) {
+    SessionFilter(Sessions sessions, PageRequest visit, Caller caller, RateLimit rateLimit, ServerSettings settings, Audit audit) {
         this.sessions = sessions;
         this.visit = visit;
         this.caller = caller;
         this.rateLimit = rateLimit;
         this.anonymousRead = settings.anonymousRead();
+        this.audit = audit;
     }
 
     @ServerRequestFilter(priority = jakarta.ws.rs.Priorities.AUTHENTICATION)
@@ -65,6 +70,8 @@ public class SessionFilter {
             throw new Failure(Failure.Kind.UNAUTHENTICATED, "Sign in to the dashboard first.");
         }
         rateLimit.admit(caller.name(), System.nanoTime());
+// Before the page reads anything, so that it has seen all that it claims to.
+visit.saw(changes ? NumberUtils.toLong(request.getHeaderString(Routes.SEEN_HEADER), Long.MAX_VALUE) : audit.latest());
     }
 
     private void admit(Token token, String cookie, List<Role> roles) {

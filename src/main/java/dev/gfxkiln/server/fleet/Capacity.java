@@ -21,19 +21,27 @@ import org.jspecify.annotations.Nullable;
  * What the fleet can do at one moment, and so why a task waits.
  *
  * @param memory for each capability that an online worker offers, that of the largest such worker
+ * @param drained the workers that are online but take nothing, which count in nothing else
  * @param pools the chips whose workers start when there is work for them
  */
 public record Capacity(
-        Map<String, Long> memory, boolean discovering, List<WorkerStatus.Slot> devices, List<Chip> pools) {
+        Map<String, Long> memory, boolean discovering, List<WorkerStatus.Slot> devices, List<Chip> pools, List<Drained> drained) {
     private static final Map<String, Need> NEEDS = Map.of(
             Capability.COMPILE.name(), new Need("a worker that compiles", "gfxkiln worker"),
             Capability.IMPORT.name(), new Need("a worker that imports ONNX", "gfxkiln worker --import"),
             Capability.EXPORT.name(), new Need("a worker that exports PyTorch models", "gfxkiln worker --export"));
 
     /** What has a capability, and the command that starts one. */
-    public record Need(String worker, String command) {}
+    private record Need(String worker, String command) {}
 
-    public enum Prospect {
+    /** @param how who drained it and why, as a clause */
+public record Drained(String worker, String how, List<String> capabilities, List<Device> devices) {
+String describe() {
+return worker + " " + how + ". `gfxkiln fleet drain --resume " + worker + "` gives it tasks again";
+}
+}
+
+public enum Prospect {
         /** Something that is online will get to it. */
         ONLINE,
         /** A pool will start a worker for it. */
@@ -58,24 +66,20 @@ public record Capacity(
         return new Outlook(Prospect.ONLINE, "its reference, which waits for " + whyQueued(reference));
     }
 
-    /** Empty while an online worker offers the capability. */
-    public Optional<Need> lacking(String capability) {
-        return memory.containsKey(capability)
-                ? Optional.empty()
-                : Optional.of(NEEDS.getOrDefault(
-                        capability, new Need("a worker that offers " + capability, "gfxkiln worker")));
-    }
+    /** What is missing and how to get it. Empty while an online worker offers the capability. */
+public Optional<String> lacking(String capability) {
+if (memory.containsKey(capability)) { return Optional.empty(); }
+Need need = NEEDS.getOrDefault(capability, new Need("a worker that offers " + capability, "gfxkiln worker"));
+return Optional.of(need.worker() + "; " + drained.stream().filter(worker -> worker.capabilities().contains(capability)).findFirst().map(Drained::describe).orElse("none is online. Start `" + need.command() + "`"));
+}
 
-    public String whyQueued(Task task) {
+public String whyQueued(Task task) {
         if (task.state() == TaskState.RUNNING) {
             return "its " + task.phase() + " on " + task.worker();
         }
-        Optional<Need> need = lacking(task.queue());
-        if (need.isPresent()) {
-            return need.get().worker() + "; none is online. Start `"
-                    + need.get().command() + "`";
-        }
-        long largest = memory.getOrDefault(task.queue(), 0L);
+        Optional<String> lacking = lacking(task.queue());
+if (lacking.isPresent()) { return lacking.get(); }
+long largest = memory.getOrDefault(task.queue(), 0L);
         if (task.memoryBytes() > largest) {
             return "a worker with " + mebibytes(task.memoryBytes()) + " for one compile; the largest online has "
                     + mebibytes(largest);
@@ -103,7 +107,11 @@ public record Capacity(
         if (matching.isEmpty() && pools.stream().anyMatch(pool -> serves(pool, chip))) {
             return new Outlook(Prospect.POOL, "the " + queue + " pool to start a worker");
         }
-        String others =
+        Optional<Drained> resting = drained.stream().filter(worker -> worker.devices().stream().anyMatch(device -> fits(device, queue))).findFirst();
+if (resting.isPresent()) {
+return new Outlook(Prospect.NONE, "a worker with a " + queue + " device; " + resting.get().describe());
+}
+String others =
                 obstacles.isEmpty() ? "" : " (" + obstacles.stream().limit(3).collect(joining("; ")) + ")";
         return new Outlook(
                 Prospect.NONE,

@@ -63,15 +63,14 @@ public class FleetResource {
     @PUT
     @Path("/workers/{name}/drain")
     @Operation(summary = "Let a worker finish what it has, and give it nothing more")
-    public WorkerStatus drain(@PathParam("name") String name) {
-        return fleet.drain(name, true, caller.name());
+    public WorkerStatus drain(@PathParam("name") String name, @QueryParam("reason") @Nullable String reason) { return fleet.drain(name, true, reason, caller.name());
     }
 
     @DELETE
     @Path("/workers/{name}/drain")
     @Operation(summary = "Give a drained worker tasks again")
     public WorkerStatus resume(@PathParam("name") String name) {
-        return fleet.drain(name, false, caller.name());
+        return fleet.drain(name, false, null, caller.name());
     }
 
     @PUT
@@ -88,4 +87,8 @@ public class FleetResource {
     public WorkerStatus release(@PathParam("name") String name, @QueryParam("device") @DefaultValue("") String device) {
         return fleet.quarantine(name, device, true, caller.name());
     }
+
+@PUT @Path("/workers/{name}/self-test")
+@Operation(summary = "Have a device tested again. Its selfTestAsked is null once that is done")
+public WorkerStatus selfTest(@PathParam("name") String name, @QueryParam("device") @DefaultValue("") String device) { return fleet.askForSelfTest(name, device, caller.name()); }
 }

@@ -1,5 +1,8 @@
 package dev.gfxkiln.server.fleet;
 
+import jakarta.ws.rs.DefaultValue;
+import jakarta.ws.rs.QueryParam;
+
 import dev.gfxkiln.api.access.Role;
 import dev.gfxkiln.api.toolchain.ToolchainRef;
 import dev.gfxkiln.api.work.Lease;
@@ -74,7 +77,11 @@ public class WorkResource {
         fleet.leave(name, caller.token());
     }
 
-    @POST
+    @POST @Path("/workers/{name}/offer/tested")
+@Operation(summary = "Say that a device has had the self-test that was asked for")
+public void selfTested(@PathParam("name") String name, @QueryParam("device") @DefaultValue("") String device) { fleet.selfTested(name, caller.token(), device); }
+
+@POST
     @Path("/workers/{name}/toolchains/{version}")
     @Operation(summary = "Get a toolchain for a worker's self-tests, stored first if it is not yet")
     public ToolchainRef toolchain(@PathParam("name") String name, @PathParam("version") String version) {

@@ -27,10 +27,15 @@ import org.jspecify.annotations.Nullable;
  */
 @Singleton
 public class Collector {
-    private static final String EXPIRED_VERSION = """
+    /** A protected tag also keeps the version that a rollback would go to. */
+private static final String EXPIRED_VERSION = """
         NOT pinned AND used < now() - ? * interval '1 day'
         AND NOT EXISTS (SELECT 1 FROM tag WHERE tag.name = model_version.name AND tag.version = model_version.version)
         AND NOT EXISTS (
+              SELECT 1 FROM tag JOIN tag_protection rule ON rule.tag = tag.tag AND rule.name IN (tag.name, '*')
+              WHERE tag.name = model_version.name AND model_version.version = (
+                SELECT previous FROM tag_move WHERE name = tag.name AND tag = tag.tag AND NOT rollback AND NOT undone ORDER BY id DESC LIMIT 1))
+            AND NOT EXISTS (
             SELECT 1 FROM build WHERE build.name = model_version.name AND build.version = model_version.version AND state = 'RUNNING')\
         """;
 
@@ -103,6 +108,7 @@ public class Collector {
                         "DELETE FROM search WHERE target_id IS NULL AND state NOT IN ('QUEUED', 'RUNNING')"
                                 + " AND created < now() - ? * interval '1 day' - interval '1 day'",
                         age);
+sql.update("DELETE FROM comparison WHERE state <> 'RUNNING' AND created < now() - ? * interval '1 day' - interval '1 day'", age);
             }
             removedTasks = dryRun ? sql.number("SELECT count(*) FROM task WHERE " + IDLE_TASK, age) : removeTasks(age);
         }

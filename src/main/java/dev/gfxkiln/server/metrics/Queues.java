@@ -54,7 +54,7 @@ public class Queues {
                         queue.onDevice()
                                 ? lackingDevice(capacity, queue.name())
                                 : capacity.lacking(queue.name())
-                                        .map(need -> need.worker() + ": run `" + need.command() + "`")
+                                        
                                         .orElse(null)))
                 .toList();
     }
@@ -75,7 +75,7 @@ public class Queues {
                 capacity.devices().stream()
                         .filter(slot -> slot.device().kind().decides())
                         .toList(),
-                capacity.pools());
+                capacity.pools(), capacity.drained());
         try {
             Capacity.Outlook outlook = deciding.forValidation(queue, null);
             return outlook.prospect() == Capacity.Prospect.NONE ? outlook.reason() : null;

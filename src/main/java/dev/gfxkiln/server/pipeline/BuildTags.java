@@ -33,17 +33,22 @@ public class BuildTags {
                     new Tags.Move(build.name, tag, build.version, build.created, chosen, build.submittedBy, build.id);
             Optional<String> objection = objection(build, move);
             if (objection.isPresent()) {
-                stay(build, tag, objection.get());
+                stay(build, tag, objection.get(), List.of());
             } else if (earned) {
-                keep(build, tags.move(move));
-                build.tagMoved = true;
-            }
+List<String> gaps = tags.gaps(move);
+build.tagMoved = gaps.isEmpty();
+if (gaps.isEmpty()) {
+keep(build, tags.move(move));
+} else {
+stay(build, tag, Tags.fallsShort(build.version), gaps);
+}
+}
         });
     }
 
     /** Its held targets may still be proved by another build's validation, which must not promote them. */
     public void cancel(BuildEntity build) {
-        undecided(build).ifPresent(tag -> stay(build, tag, "the build was cancelled"));
+        undecided(build).ifPresent(tag -> stay(build, tag, "the build was cancelled", List.of()));
     }
 
     /** Has a tag that stayed decided again, by the same rules. */
@@ -66,9 +71,9 @@ public class BuildTags {
         return tags.objection(move);
     }
 
-    private void stay(BuildEntity build, String tag, String why) {
+    private void stay(BuildEntity build, String tag, String why, List<String> gaps) {
         String current = tags.versionOf(build.name, tag).orElse(null);
-        keep(build, new TagOutcome(tag, build.version, current, why, List.of()));
+        keep(build, new TagOutcome(tag, build.version, current, why, List.of(), gaps));
     }
 
     private void keep(BuildEntity build, TagOutcome outcome) {

@@ -1,5 +1,8 @@
 package dev.gfxkiln.server.profile;
 
+import java.util.Optional;
+import dev.gfxkiln.profile.ChipRefusal;
+
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.gfxkiln.api.Names;
@@ -89,7 +92,18 @@ public class Planner {
         }
     }
 
-    /** The toolchain depends only on the chip and the profile, so all modules of a chip get the same one. */
+    /** Refuses a toolchain or a profile that no request could use. It installs the toolchain. */
+public void checkChange(@Nullable String toolchain, @Nullable String profile, @Nullable String profileYaml, List<Blob> attachments) {
+profiles.chain(profile, profileYaml, attachments);
+if (toolchain != null) { toolchains.require(toolchain); }
+}
+
+/** Why the toolchain does not take the chip at all, if it does not. */
+public Optional<String> whyNotBuilt(String toolchain, Chip chip) {
+return compilers.choice().refusal(toolchain, chip).filter(refusal -> !refusal.crash()).map(ChipRefusal::reason);
+}
+
+/** The toolchain depends only on the chip and the profile, so all modules of a chip get the same one. */
     public CompilePlan plan(BuildRequest request, ModuleRequest module, String chip, @Nullable String toolchain) {
         Notes notes = new Notes();
         ProfileChain profile = profiles.chain(request.profile(), request.profileYaml(), request.attachments());

@@ -1,5 +1,10 @@
 package dev.gfxkiln.server.search;
 
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import java.util.Set;
+
 import dev.gfxkiln.api.triage.BisectOutcome;
 import dev.gfxkiln.api.work.Job;
 import dev.gfxkiln.api.work.JobResult;
@@ -23,24 +28,35 @@ import java.util.function.Consumer;
  *
  * @param others the same request, resolved for each other toolchain
  * @param skipped the toolchains that refused the request before any compile
+ * @param unplanned the toolchains that are still to be installed and to join one of those two
  */
 public record BisectionSearch(
         Job.Compile failing,
         List<Job.Compile> others,
         int maxCompiles,
         int maxSeconds,
-        List<BisectOutcome.ToolchainTrial> skipped)
+        List<BisectOutcome.ToolchainTrial> skipped, List<String> unplanned)
         implements Search {
     public static final String KIND = "bisect";
 
-    @Override
+    /** Whether the two ask for the same, however far each is planned. */
+public boolean asksTheSame(BisectionSearch other) {
+return failing.equals(other.failing) && maxCompiles == other.maxCompiles && maxSeconds == other.maxSeconds && toolchains().equals(other.toolchains());
+}
+
+public Set<String> toolchains() {
+return Stream.of(others.stream().map(job -> job.toolchain().version()), skipped.stream().map(BisectOutcome.ToolchainTrial::version), unplanned.stream()).flatMap(Function.identity()).collect(Collectors.toSet());
+}
+
+@Override
     public String kind() {
         return KIND;
     }
 
     @Override
     public Answer<BisectOutcome> next(Results results, Duration worked, Consumer<String> log) {
-        boolean timeLeft = worked.toSeconds() < maxSeconds;
+        if (!unplanned.isEmpty()) { return new Answer.Wait<>(Map.of()); }
+boolean timeLeft = worked.toSeconds() < maxSeconds;
         Map<String, Job> awaited = new LinkedHashMap<>();
         List<Diagnosis> faults = new ArrayList<>();
         Bisector.Trials trials = job -> {

@@ -1,5 +1,8 @@
 package dev.gfxkiln.server.triage;
 
+import dev.gfxkiln.server.database.Notifications;
+import org.jspecify.annotations.Nullable;
+
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -41,7 +44,7 @@ public class Bisections {
     private final Sql sql;
     private final Searches searches;
     private final Reconciler reconciler;
-    private final Planner planner;
+    private final Notifications notifications;
     private final Toolchains toolchains;
     private final Blobs blobs;
     private final Audit audit;
@@ -50,51 +53,40 @@ public class Bisections {
             Sql sql,
             Searches searches,
             Reconciler reconciler,
-            Planner planner,
+            Notifications notifications,
             Toolchains toolchains,
             Blobs blobs,
             Audit audit) {
         this.sql = sql;
         this.searches = searches;
         this.reconciler = reconciler;
-        this.planner = planner;
+        this.notifications = notifications;
         this.toolchains = toolchains;
         this.blobs = blobs;
         this.audit = audit;
     }
 
-    /** Starts a bisection, or joins an equal one. Call it outside a transaction: it may have to install toolchains. */
+    /** Starts a bisection, or joins an equal one.  Call it outside a transaction. */
     public Bisection start(String buildId, BisectRequest request, String actor) {
         FailedCompile failed = FailedCompile.ofBuild(sql, buildId, request.target());
         Stream.concat(Stream.of(failed.job().source()), failed.job().attachments().stream())
                 .forEach(blobs::require);
-        BuildRequest build = request(buildId);
-        List<Job.Compile> others = new ArrayList<>();
-        List<BisectOutcome.ToolchainTrial> skipped = new ArrayList<>();
-        for (String version : versions(request, failed)) {
-            try {
-                others.add(resolve(build, failed, version));
-            } catch (Failure e) {
-                skipped.add(new BisectOutcome.ToolchainTrial(version, BisectOutcome.Result.UNTRIED, e.message()));
-            }
-        }
         BisectionSearch search = new BisectionSearch(
-                failed.job(),
-                others,
+                failed.job(), List.of(),
                 requireNonNullElse(request.maxCompiles(), BisectRequest.DEFAULT_COMPILES),
-                requireNonNullElse(request.maxSeconds(), BisectRequest.DEFAULT_SECONDS),
-                skipped);
+                requireNonNullElse(request.maxSeconds(), BisectRequest.DEFAULT_SECONDS), List.of(), versions(request, failed));
         reconciler.reconcileSearch(sql.transaction(() -> {
             sql.lock("bisect:" + failed.targetId());
             Optional<Searches.Row> earlier = searches.latest(failed.targetId(), BisectionSearch.KIND);
-            Optional<Searches.Row> equal = earlier.filter(row -> row.request().equals(search))
+            Optional<Searches.Row> equal = earlier.filter(row -> search.asksTheSame((BisectionSearch) row.request()))
                     .filter(row -> row.state().pending() || (row.state() == TaskState.DONE && !request.force()));
             if (equal.isPresent()) {
                 return equal.get().id();
             }
             earlier.ifPresent(row -> searches.cancel(row.id()));
             blobs.retain(BlobOwner.BUILD, buildId, Blob.within(search));
-            audit.record(actor, "bisect.start", "target " + failed.targetId());
+            notifications.publish(BisectionPlanner.TOPIC);
+audit.record(actor, "bisect.start", "target " + failed.targetId());
             return searches.start(
                     search, failed.targetId(), new Requester(actor, buildId, Requester.BACKGROUND, request.force()));
         }));
@@ -115,7 +107,19 @@ public class Bisections {
         return select("id = ?", targetId).stream().findFirst();
     }
 
-    public List<Bisection> ofBuild(String buildId) {
+    /** The latest run that ended with a result, of this target or of any that failed with this signature. */
+public Optional<Bisection> lastResult(long targetId, @Nullable String signature) {
+return sql.first(Long.class, "SELECT max(id) FROM search WHERE kind = ? AND state = 'DONE' AND target_id IN (SELECT ? UNION ALL SELECT target_id FROM failure WHERE signature = ?)", BisectionSearch.KIND, targetId, signature)
+.flatMap(id -> sql.first(Bisected.class, "SELECT target.id, target.build_id, module, chip, plan FROM target JOIN search ON target_id = target.id WHERE search.id = ?", id)
+.flatMap(target -> searches.find(id, BisectionSearch.KIND).map(search -> describe(target, search, () -> request(target.buildId()).profileYaml() != null))));
+}
+
+/** The latest run on any target that failed with this signature. */
+public Optional<Bisection> ofGroup(String signature) {
+return sql.first(Long.class, "SELECT target_id FROM search JOIN failure USING (target_id) WHERE kind = ? AND signature = ? ORDER BY search.id DESC LIMIT 1", BisectionSearch.KIND, signature).flatMap(this::ofTarget);
+}
+
+public List<Bisection> ofBuild(String buildId) {
         FailedCompile.requireBuild(sql, buildId);
         return select("build_id = ?", buildId);
     }
@@ -160,18 +164,6 @@ public class Bisections {
                 .toList();
     }
 
-    private Job.Compile resolve(BuildRequest build, FailedCompile failed, String version) {
-        ModuleRequest module = build.modules().stream()
-                .filter(one -> one.name().equals(failed.module()))
-                .findFirst()
-                .orElseThrow();
-        CompilePlan plan = planner.plan(build, module, failed.chip(), version);
-        // An ONNX model is not imported again: each release gets the MLIR that the failing one made of it.
-        Blob source =
-                plan.source().equals(failed.plan().source()) ? failed.job().source() : plan.source();
-        return Job.Compile.of(plan, source);
-    }
-
     private record Bisected(long id, String buildId, String module, String chip, CompilePlan plan) {}
 
     /** @param condition matches targets of one build */
@@ -192,13 +184,18 @@ public class Bisections {
                 .toList();
     }
 
-    private static Bisection describe(Bisected target, Searches.Row search, Supplier<Boolean> bringsProfile) {
+    private static Optional<String> planning(BisectionSearch search) {
+int all = search.toolchains().size();
+return search.unplanned().stream().findFirst().map(version -> "It is getting IREE " + version + " ready (" + (all - search.unplanned().size() + 1) + " of " + all + "). A release that is new to the service is installed first.");
+}
+
+private static Bisection describe(Bisected target, Searches.Row search, Supplier<Boolean> bringsProfile) {
         BisectOutcome outcome = search.result() == null
                 ? null
                 : Json.read(search.result(), BisectOutcome.class).with(((BisectionSearch) search.request()).skipped());
         Diagnosis failure = search.diagnosis();
         String summary = switch (search.state()) {
-            case QUEUED -> "It waits for a compile worker that no build needs.";
+            case QUEUED -> planning((BisectionSearch) search.request()).orElse("It waits for a compile worker that no build needs.");
             case RUNNING -> "It is running. Each of its compiles waits for a worker that no build needs.";
             case DONE -> BisectAdvice.summary(requireNonNull(outcome));
             case FAILED ->

@@ -1,5 +1,7 @@
 package dev.gfxkiln.server.triage;
 
+import dev.gfxkiln.api.access.AuditEntry;
+
 import static java.util.stream.Collectors.joining;
 
 import dev.gfxkiln.api.Page;
@@ -20,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 /** Reads and triages failure groups. It reads counts that are kept as failures arrive, never the targets themselves. */
 @Singleton
 public class FailureGroups {
-    private static final int MAX_NOTE = 2000;
+    
     private static final String OCCURRENCES = """
         SELECT id, at, build_id AS "buildId", target_id AS "targetId", model, module, chip, toolchain, worker
         FROM failure\
@@ -88,25 +90,31 @@ public class FailureGroups {
 
     /** Acknowledges a group, marks it fixed, or opens it again. */
     public FailureGroup change(String signature, FailureGroup.Change change, String actor) {
-        String note = change.note();
-        if (note != null && (note.length() > MAX_NOTE || note.indexOf(0) >= 0)) {
-            throw Failure.badInput("A note is text of at most " + MAX_NOTE + " characters.");
-        }
-        String key = get(signature).signature();
-        sql.inTransaction(() -> {
-            sql.update(
-                    "UPDATE failure_group SET state = ?, note = coalesce(?, note), changed_by = ?, changed_at ="
-                            + " clock_timestamp() WHERE signature = ?",
-                    change.state(),
-                    note,
-                    actor,
-                    key);
-            audit.record(actor, "failure." + change.state().word(), key);
-        });
-        return get(key);
-    }
+        FailureGroup.State state = change.state();
+if (state == null && change.note() == null) {
+throw Failure.badInput("Give a state, a note, or both.");
+}
+String key = get(signature).signature();
+sql.inTransaction(() -> {
+// The tally opens a fixed group again under this lock.
+sql.lock(FailureTally.TOPIC);
+audit.record(actor, "failure." + (state == null ? "note" : state.word()), key, change.note());
+if (state != null) {
+sql.update("UPDATE failure_group SET state = ?, changed_by = ?, changed_at = clock_timestamp() WHERE signature = ?", state, actor, key);
+}
+if (change.note() != null) {
+sql.update("UPDATE failure_group SET note = ?, note_by = ? WHERE signature = ?", change.note(), actor, key);
+}
+});
+return get(key);
+}
 
-    /** Every chip that a target has failed on, as it was asked for. */
+/** Its latest changes and notes, newest first. */
+public List<AuditEntry> history(String signature) {
+return audit.history("failure", get(signature).signature(), 0);
+}
+
+/** Every chip that a target has failed on, as it was asked for. */
     public List<String> chips() {
         return sql.strings(CHIPS);
     }

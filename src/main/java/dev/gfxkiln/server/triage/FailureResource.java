@@ -1,5 +1,8 @@
 package dev.gfxkiln.server.triage;
 
+import dev.gfxkiln.api.access.AuditEntry;
+import java.util.List;
+
 import dev.gfxkiln.api.Page;
 import dev.gfxkiln.api.access.Role;
 import dev.gfxkiln.api.triage.FailureGroup;
@@ -56,7 +59,11 @@ public class FailureResource {
         return groups.occurrences(signature, paging);
     }
 
-    @PUT
+    @GET @Path("/{signature}/history")
+@Operation(summary = "List a group's latest 100 changes and notes, each with its author")
+public List<AuditEntry> history(@PathParam("signature") String signature) { return groups.history(signature); }
+
+@PUT
     @Path("/{signature}/state")
     @Consumes(MediaType.APPLICATION_JSON)
     @Operation(summary = "Acknowledge a group, mark it fixed, or open it again")

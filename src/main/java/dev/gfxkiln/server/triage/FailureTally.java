@@ -37,7 +37,11 @@ public class FailureTally {
                 last_failure = greatest(old.last_failure, excluded.last_failure),
                 returns = old.returns + (old.state = 'FIXED' AND excluded.last_seen > old.changed_at)::int,
                 state = CASE WHEN old.state = 'FIXED' AND excluded.last_seen > old.changed_at THEN 'OPEN' ELSE old.state END),
-        places AS (
+        reopened AS (
+              INSERT INTO audit (actor, action, subject, detail)
+              SELECT 'gfxkiln', 'failure.open', signature, 'It came back.' FROM failure_group old
+              WHERE state = 'FIXED' AND EXISTS (SELECT FROM batch WHERE signature = old.signature AND at > old.changed_at)),
+            places AS (
             INSERT INTO failure_place AS old
             SELECT signature, chip, toolchain, min(at), max(at) FROM batch GROUP BY signature, chip, toolchain
             ON CONFLICT (signature, chip, toolchain) DO UPDATE SET last_seen = greatest(old.last_seen, excluded.last_seen)),

@@ -1,5 +1,7 @@
 package dev.gfxkiln.server.triage;
 
+import dev.gfxkiln.api.bundle.Miss;
+
 import dev.gfxkiln.api.build.BuildRequest;
 import dev.gfxkiln.api.build.CompilePlan;
 import dev.gfxkiln.api.triage.Reduction;
@@ -137,7 +139,7 @@ public class Reductions {
                         ? Stream.of(capacity.forValidation(task.queue(), task))
                                 .filter(outlook -> outlook.prospect() == Capacity.Prospect.NONE)
                                 .map(Capacity.Outlook::reason)
-                        : capacity.lacking(task.queue()).map(Capacity.Need::worker).stream())
+                        : capacity.lacking(task.queue()).stream())
                 .findFirst()
                 .orElse(null);
     }

@@ -199,15 +199,8 @@ public class Tunings {
                 .map(task -> (Job.Validate) tasks.job(task))
                 .orElseThrow(() -> Failure.conflict(
                         "The checks of " + target.module + " are still being made. Tune it once its build has ended."));
-        Map<String, TimeJob.Call> calls = new LinkedHashMap<>();
-        validation.checks().stream()
-                .map(PlannedCheck::check)
-                .filter(check -> !check.namesNoTensor())
-                .forEach(check -> calls.putIfAbsent(
-                        check.function(),
-                        new TimeJob.Call(
-                                check.function(), check.inputs(), List.of(), requireNonNullElse(check.atol(), 0.0))));
-        if (calls.isEmpty()) {
+        List<TimeJob.Call> calls = TimeJob.Call.of(validation.checks());
+if (calls.isEmpty()) {
             throw Failure.conflict(
                     "The module " + target.module
                             + " has no check, so there are no inputs to time it with. Give it its weights and a check, and build it again.");
@@ -218,7 +211,7 @@ public class Tunings {
                 target.compileJob().source(),
                 target.vmfb(),
                 target.weightsIn(build.request),
-                List.copyOf(calls.values()),
+                calls,
                 FlagSets.shipped().suiting(target.subject(), target.plan.flags()),
                 kit ? null : validation);
     }

@@ -57,16 +57,20 @@ class DashboardAccessIT {
                         .forEach(verb -> routes.add(new Route(
                                 verb,
                                 path,
-                                !verb.equals("POST") && !path.matches(".*/(failures|targets|tunings).*")
-                                        ? Role.READ
-                                        : path.contains("/workers") ? Role.ADMIN : Role.BUILD)));
+                                role(verb, path))));
             }
         }
         assertThat(routes).hasSizeGreaterThan(15);
         return routes;
     }
 
-    @Test
+    private static Role role(String verb, String path) {
+boolean acts = verb.equals("POST");
+if (path.matches(".*/(audit|bundles).*") || (acts && path.contains("/workers"))) { return Role.ADMIN; }
+return acts || path.matches(".*/(failures|targets|tunings|upgrades).*") ? Role.BUILD : Role.READ;
+}
+
+@Test
     void everyRouteNeedsASessionItsRoleAndForAChangeTheCsrfToken() throws Exception {
         List<Route> routes = routes();
         Visitor stranger = new Visitor(service.url());

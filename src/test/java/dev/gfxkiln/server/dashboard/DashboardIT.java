@@ -1,5 +1,7 @@
 package dev.gfxkiln.server.dashboard;
 
+import dev.gfxkiln.api.triage.BisectRequest;
+
 import static com.microsoft.playwright.assertions.PlaywrightAssertions.assertThat;
 import static org.assertj.core.api.BDDAssertions.then;
 
@@ -44,64 +46,8 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Real Chromium on the real service. Every test also fails on a script's error, a breach of the policy, or a request to another host. */
-class DashboardIT {
-    private static final String MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script>";
-    private static final double PATIENCE_MILLIS = 180_000;
-
-    private static Playwright playwright;
-    private static Browser browser;
-
-    private final Service service = Service.shared();
-    private final List<String> faults = new ArrayList<>();
-    private BrowserContext context;
-    private Page page;
-
-    @TempDir
-    Path folder;
-
-    @BeforeAll
-    static void launch() {
-        Path chromium = Prerequisites.program("chromium");
-        playwright = Playwright.create(
-                new Playwright.CreateOptions().setEnv(Map.of("PLAYWRIGHT_SKIP_BROWSER_DOWNLOAD", "1")));
-        browser = playwright.chromium().launch(new BrowserType.LaunchOptions().setExecutablePath(chromium));
-        PlaywrightAssertions.setDefaultAssertionTimeout(PATIENCE_MILLIS);
-    }
-
-    @AfterAll
-    static void quit() {
-        if (playwright != null) {
-            playwright.close();
-        }
-    }
-
-    @BeforeEach
-    void signInByLink() {
-        context = browser.newContext(new Browser.NewContextOptions().setColorScheme(ColorScheme.LIGHT));
-        context.setDefaultTimeout(PATIENCE_MILLIS);
-        page = context.newPage();
-        page.onPageError(faults::add);
-        page.onConsoleMessage(message -> {
-            if (message.text().contains("Content Security Policy")) {
-                faults.add(message.text());
-            }
-        });
-        page.onResponse(response -> {
-            if (!response.url().startsWith(service.url()) || response.status() == 404 || response.status() >= 500) {
-                faults.add(response.status() + " " + response.url());
-            }
-        });
-        page.navigate(service.cli().run("dashboard", "--login").exits(0).out().strip());
-        assertThat(page.locator("h1")).hasText("Overview");
-    }
-
-    @AfterEach
-    void nothingWentWrongInTheBrowser() {
-        context.close();
-        then(faults).isEmpty();
-    }
-
+/** Finding one's way through the pages. */
+class DashboardIT extends InABrowser {
     @Test
     void fromAFailedCompileToItsGroupItsReproducerAndItsBisection() throws Exception {
         Build build = build(Matmuls.SOURCE, 1, "--chip", "gfx1103", "--toolchain", "3.9.0");
@@ -123,10 +69,18 @@ class DashboardIT {
 
         page.getByLabel("Note").fill(MARKUP);
         button("Bisect").click();
+assertThat(page.locator("#toast")).hasText("The bisection has started.");
         assertThat(page.locator("#bisection tr", new Page.LocatorOptions().setHasText("3.14.0")))
                 .containsText("works");
         assertThat(page.locator("#bisection")).containsText("--toolchain 3.14.0");
-        // The page has changed several times under the note, which is still being typed.
+        // A second run that is stopped leaves the result.
+String stop = "/builds/" + build.id() + "/bisect/" + build.targets().get(0).id() + "/cancel";
+service.api().call("POST", "/builds/" + build.id() + "/bisect", new BisectRequest(null, null, null, null, true));
+service.api().call("POST", stop, null);
+assertThat(page.locator("#bisecting")).containsText("cancelled");
+assertThat(page.locator("#bisection")).containsText("--toolchain 3.14.0");
+
+// The page has changed several times under the note, which is still being typed.
         button("Mark fixed").click();
         assertThat(page.locator("#note")).containsText(MARKUP);
         assertThat(page.locator("h1")).containsText("fixed");
@@ -136,7 +90,11 @@ class DashboardIT {
         open("/failures?chip=gfx1103&toolchain=3.9.0&owner=compiler&since=1h");
         assertThat(page.locator("#group-" + build.targets().get(0).diagnosis().signature() + " .badge"))
                 .hasText("open");
-        page.getByLabel("Owner").selectOption("capacity");
+        open("/failures/" + build.targets().get(0).diagnosis().signature());
+assertThat(page.locator("#bisection")).containsText("--toolchain 3.14.0");
+assertThat(page.locator("#history")).containsText("It came back.");
+page.goBack();
+page.getByLabel("Owner").selectOption("capacity");
         button("Filter").click();
         assertThat(page.locator("main")).containsText("No failure group matches");
 
@@ -166,9 +124,8 @@ class DashboardIT {
         page.locator("button.cell.inspected").click();
         String[] command =
                 page.locator(":popover-open .command code").innerText().split(" ");
-        service.cli()
-                .in(folder)
-                .run(Arrays.copyOfRange(command, 1, command.length))
+        then(command[0]).isEqualTo("GFXKILN_URL=" + service.url());
+service.cli().in(folder).run(Arrays.copyOfRange(command, 2, command.length))
                 .exits(0);
         then(folder.resolve(build.name())).isDirectoryContaining("glob:**.vmfb");
 
@@ -176,6 +133,7 @@ class DashboardIT {
         page.onDialog(dialog -> dialog.accept());
         button("Cancel").click();
         assertThat(page.locator("#waiting")).containsText("its build was cancelled");
+assertThat(page.locator("h1 .badge")).hasText("cancelled");
         button("Retry").click();
         assertThat(page.locator("#waiting")).containsText("a worker with a gfx1151 device");
     }
@@ -251,11 +209,12 @@ class DashboardIT {
         Locator card = page.locator("#worker-" + name);
         assertThat(card).containsText(MARKUP);
         card.getByText("Why it failed").click();
+card.getByLabel("Reason").fill(MARKUP);
         for (String action : List.of("Drain", "Quarantine", "Release", "Resume")) {
             card.getByRole(AriaRole.BUTTON, new Locator.GetByRoleOptions().setName(action))
                     .click();
         }
-        assertThat(card.getByRole(AriaRole.BUTTON)).hasText(new String[] {"Drain", "Quarantine"});
+        assertThat(card.getByRole(AriaRole.BUTTON)).hasText(new String[] {"Drain", "Quarantine", "Self-test"});
         assertThat(card.getByText("It is gone.")).isVisible();
         then(audit())
                 .contains(
@@ -264,6 +223,8 @@ class DashboardIT {
                         "device.quarantine " + name + "/card 0&x",
                         "device.release " + name + "/card 0&x");
         execute("DELETE FROM worker WHERE name = ?", name);
+link("Audit").click();
+assertThat(page.locator("tr", new Page.LocatorOptions().setHasText("worker.drain")).first()).containsText(MARKUP);
 
         button("Sign out").click();
         assertThat(page.locator("h1")).hasText("Sign in");
@@ -295,41 +256,4 @@ class DashboardIT {
         assertThat(page.locator("#keys")).isVisible();
     }
 
-    private Build build(String source, int exit, String... options) throws IOException {
-        return Matmuls.build(service.cli().in(folder), source, exit, options);
-    }
-
-    private void open(String path) {
-        page.navigate(service.url() + "/dashboard" + path);
-    }
-
-    private Locator link(String name) {
-        return page.getByRole(
-                AriaRole.LINK, new Page.GetByRoleOptions().setName(name).setExact(true));
-    }
-
-    /** Waits for the page's scripts too, without which a button does nothing. */
-    private Locator button(String name) {
-        Locator button = page.getByRole(
-                AriaRole.BUTTON, new Page.GetByRoleOptions().setName(name).setExact(true));
-        button.waitFor();
-        page.waitForLoadState();
-        return button;
-    }
-
-    private List<String> audit() {
-        return service.api().getPage("/audit", AuditEntry.class).items().stream()
-                .map(entry -> entry.action() + " " + entry.subject())
-                .toList();
-    }
-
-    private void execute(String statement, Object... parameters) throws SQLException {
-        try (Connection database = service.database();
-                PreparedStatement prepared = database.prepareStatement(statement)) {
-            for (int i = 0; i < parameters.length; i++) {
-                prepared.setObject(i + 1, parameters[i]);
-            }
-            prepared.execute();
-        }
-    }
 }
