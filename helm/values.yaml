@@ -50,6 +50,7 @@ server:
   port: 8080
   anonymousRead: false
   signingKeys: [signing-key.pem]  # Keys of the Secret; two while rotating.
+  registryLogins: false  # The Secret has config.json, a Docker configuration with which mirrors log in.
   scratch: 80Gi  # Toolchains, and each upload until its digest is checked.
   resources:
     requests: {cpu: 500m, memory: 1Gi}

@@ -26,6 +26,10 @@
 {{- $files = append $files "kafka.properties" }}
 {{- $_ := set $env "GFXKILN_KAFKA_PROPERTIES_FILE" "/etc/gfxkiln/kafka.properties" }}
 {{- end }}
+{{- if $server.registryLogins }}
+{{- $files = append $files "config.json" }}
+{{- $_ := set $env "DOCKER_CONFIG" "/etc/gfxkiln" }}
+{{- end }}
 {{- if include "gfxkiln.authority" . }}
 {{- $files = append $files "ca.crt" }}
 {{- end }}

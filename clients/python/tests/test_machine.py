@@ -61,3 +61,18 @@ class MachineTest(unittest.TestCase):
         )
         with self.assertRaisesRegex(NoFitError, "CUDA_VISIBLE_DEVICES hides every"):
             report(CUDA_VISIBLE_DEVICES="")
+
+    def test_with_no_service_only_one_sure_kind_of_gpu_is_a_chip(self) -> None:
+        self._file("0/properties", "simd_count 0\ngfx_target_version 0\n")
+        self._file("1/properties", "simd_count 416\ngfx_target_version 90010\n")
+        with (
+            patch.object(_machine, "_KERNEL_NODES", self.folder),
+            patch.dict(os.environ, {"PATH": ""}, clear=True),
+        ):
+            self.assertEqual("gfx90a", _machine.own_chip())
+            self._file("2/properties", "simd_count 4\ngfx_target_version 100306\n")
+            self.assertRaisesRegex(NoFitError, "gfx1036 and gfx90a", _machine.own_chip)
+            os.environ["HIP_VISIBLE_DEVICES"] = "1"
+            self.assertEqual("gfx1036", _machine.own_chip())
+            os.environ["HSA_OVERRIDE_GFX_VERSION"] = "10.3.0"
+            self.assertRaisesRegex(NoFitError, "claims another", _machine.own_chip)

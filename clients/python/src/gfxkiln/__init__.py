@@ -1,4 +1,4 @@
-"""Fetches the signed IREE bundle that fits this machine from a gfxkiln service, and builds PyTorch models there.
+"""Fetches the signed IREE bundle that fits this machine from a gfxkiln service or an export, and builds PyTorch models.
 
 bundle = gfxkiln.fetch("minilm")
 modules = bundle.load()
@@ -18,6 +18,7 @@ from gfxkiln._errors import (
     UnavailableError,
 )
 from gfxkiln._fetch import fetch
+from gfxkiln._folder import open_folder as open
 from gfxkiln._loaded import LoadedModule
 from gfxkiln._machine import device_report, installed_runtime
 from gfxkiln._results import to_numpy
@@ -40,5 +41,6 @@ __all__ = [
     "device_report",
     "fetch",
     "installed_runtime",
+    "open",
     "to_numpy",
 ]

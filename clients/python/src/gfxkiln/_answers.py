@@ -7,13 +7,16 @@ import time
 from pathlib import Path
 from typing import Any
 
+from gfxkiln._cache import Download
 from gfxkiln._errors import BadInputError, IntegrityError, NoFitError, Rejected
 from gfxkiln._files import read_json, short_name, write_json
 from gfxkiln._revocations import Revocations
 from gfxkiln._service import Service
 
 
-def ask(service: Service, request: Any, revocations: Revocations) -> dict[str, Any]:
+def ask(
+    service: Service, request: Any, revocations: Revocations
+) -> tuple[dict[str, Any], Download]:
     """All that is needed to check the bundle, now or with no service. None of it is believed yet."""
     sent = time.time()
     try:
@@ -40,7 +43,7 @@ def ask(service: Service, request: Any, revocations: Revocations) -> dict[str, A
             "warnings": resolution["warnings"],
             "received": sent,
             "lifted": revocations.lifted_before(sent, manifest),
-        }
+        }, lambda blob, offset: service.stream(f"/blobs/{blob.sha256}", offset=offset)
     except (KeyError, TypeError) as error:
         raise IntegrityError(
             f"The answer of {service.url} is malformed ({error!r}). Tell its operator."

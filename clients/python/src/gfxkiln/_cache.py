@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import time
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -14,7 +15,6 @@ from filelock import FileLock
 
 from gfxkiln._errors import GfxkilnError, IntegrityError, UnavailableError
 from gfxkiln._files import short_name, write
-from gfxkiln._service import Service
 
 _log = logging.getLogger("gfxkiln")
 _LARGE_BYTES = 1 << 20
@@ -41,12 +41,16 @@ class Blob:
         return Blob(entry["name"], entry["sha256"], entry["size"])
 
 
+Download = Callable[[Blob, int], Iterator[bytes]]
+"""A blob's bytes from an offset on."""
+
+
 class BlobCache:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
-    def place(self, blob: Blob, bundle: Path, service: Service | None) -> None:
-        """Puts the blob in a bundle's folder. With no service, only the cache is tried."""
+    def place(self, blob: Blob, bundle: Path, download: Download | None) -> None:
+        """Puts the blob in a bundle's folder. With no download, only the cache is tried."""
         target = bundle / blob.name
         file = self._folder / "blobs" / blob.sha256
         file.parent.mkdir(parents=True, exist_ok=True)
@@ -54,11 +58,11 @@ class BlobCache:
             if self._holds(target, blob):
                 return
             if not self._holds(file, blob):
-                if service is None:
+                if download is None:
                     raise UnavailableError(
                         f"The cache has no intact copy of {blob.name}. Fetch once with the service."
                     )
-                _download(blob, service, file)
+                _download(blob, download, file)
                 self._remember(file, blob)
             # The lock covers this name, so what a killed process left under it is replaced and never piles up.
             draft = file.with_suffix(".copy")
@@ -76,8 +80,7 @@ class BlobCache:
             return False
         if blob.size >= _LARGE_BYTES and self._note(file, blob).exists():
             return True
-        with file.open("rb") as content:
-            intact = _digest(content).hexdigest() == blob.sha256
+        intact = digest_of(file) == blob.sha256
         if intact:
             self._remember(file, blob)
         return intact
@@ -98,6 +101,11 @@ class BlobCache:
         )
 
 
+def digest_of(file: Path) -> str:
+    with file.open("rb") as content:
+        return _digest(content).hexdigest()
+
+
 def _digest(content: BinaryIO) -> "hashlib._Hash":
     digest = hashlib.sha256()
     while chunk := content.read(_LARGE_BYTES):
@@ -105,13 +113,13 @@ def _digest(content: BinaryIO) -> "hashlib._Hash":
     return digest
 
 
-def _download(blob: Blob, service: Service, file: Path) -> None:
+def _download(blob: Blob, download: Download, file: Path) -> None:
     _log.info("Downloading %s (%d bytes)", blob.name, blob.size)
     part = file.with_suffix(".part")
     # A second, whole download tells a bad leftover or an ignored Range from a store that has wrong bytes.
     for _ in range(2):
         with part.open("a+b") as content:
-            digest = _complete(blob, service, content)
+            digest = _complete(blob, download, content)
             content.flush()
             os.fsync(content.fileno())
         if digest == blob.sha256:
@@ -124,7 +132,7 @@ def _download(blob: Blob, service: Service, file: Path) -> None:
     )
 
 
-def _complete(blob: Blob, service: Service, content: BinaryIO) -> str:
+def _complete(blob: Blob, download: Download, content: BinaryIO) -> str:
     """Appends what is missing, over as many connections as it takes, and returns the digest of the whole."""
     content.seek(0)
     digest = _digest(content)
@@ -134,7 +142,7 @@ def _complete(blob: Blob, service: Service, content: BinaryIO) -> str:
             "The store's copy is cut short: tell its operator."
         )
         try:
-            for chunk in service.stream(f"/blobs/{blob.sha256}", offset=before):
+            for chunk in download(blob, before):
                 content.write(chunk)
                 digest.update(chunk)
                 if content.tell() > blob.size:

@@ -6,27 +6,33 @@ import logging
 import os
 import re
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
-from pathlib import Path, PurePosixPath
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from gfxkiln._answers import KeptAnswer, ask
-from gfxkiln._bundle import Bundle, Level, Module
-from gfxkiln._cache import Blob, BlobCache
+from gfxkiln._bundle import Bundle, Level
+from gfxkiln._cache import BlobCache, Download
 from gfxkiln._errors import BadInputError, NoFitError, UnavailableError
+from gfxkiln._exports import Export
 from gfxkiln._files import default_home, setting, write, write_json
+from gfxkiln._folder import bundle_in, contents
 from gfxkiln._limit import CacheLimit, hold
 from gfxkiln._machine import (
     device_report,
     installed_runtime,
     operating_system,
+    own_chip,
     spelled_out,
 )
 from gfxkiln._match import LEVELS, require_match
+from gfxkiln._oci import image_source
 from gfxkiln._revocations import Revocations
 from gfxkiln._service import Service
-from gfxkiln._signatures import TrustedKeys
+from gfxkiln._signatures import fixed_keys
 from gfxkiln._trust import Locked, Trust
 
 _log = logging.getLogger("gfxkiln")
@@ -38,6 +44,7 @@ _UNIT_SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 def fetch(
     model: str,
     *,
+    source: str | os.PathLike[str] | None = None,
     chip: str | None = None,
     report: str | None = None,
     runtime: str | None = None,
@@ -56,6 +63,8 @@ def fetch(
     The machine is ``chip``, or a GPU tool's output in ``report``, or else what its own tools say. ``runtime`` defaults
     to the IREE in this Python, and the last four to GFXKILN_URL, GFXKILN_TOKEN, GFXKILN_PUBLIC_KEY and GFXKILN_HOME.
 
+    ``source`` is an export in place of the service: ``oci://REGISTRY/REPOSITORY``, a URL or a folder.
+
     The last answer to the same request is used only when asked for. ``offline`` asks no service. ``max_stale``, such as
     ``"12h"``, a number of seconds or a timedelta, allows an answer up to that old when the service cannot be reached.
     Neither gives a bundle that this machine has since heard is revoked.
@@ -70,7 +79,13 @@ def fetch(
     if chip is not None and report is not None:
         raise BadInputError("chip and report both name the machine's chip. Keep one.")
     max_age = None if max_stale is None else _seconds(max_stale)
-    service = connect(url, token)
+    origin = connect(url, token) if source is None else image_source(source)
+    if source is not None and chip is None:
+        if report is not None:
+            raise BadInputError(
+                "Only a service reads a report. With source, name the chip that `gfxkiln detect` gives for it."
+            )
+        chip = own_chip()
     locked = (
         None
         if lock_file is None
@@ -88,10 +103,14 @@ def fetch(
         "manifests": locked.manifests if locked else (),
     }
     folder = (default_home() if home is None else Path(home)).absolute()
-    trust = Trust(
-        folder, service.url, locked.keys if locked else _fixed_keys(public_key)
+    address = origin.url if isinstance(origin, Service) else origin.address
+    trust = Trust(folder, address, locked.keys if locked else fixed_keys(public_key))
+    asking = (
+        partial(ask, origin)
+        if isinstance(origin, Service)
+        else Export(origin, trust, folder).ask
     )
-    return _Fetch(service, trust, folder, request).run(offline, max_age)
+    return _Fetch(asking, address, trust, folder, request).run(offline, max_age)
 
 
 def _seconds(max_stale: str | float | timedelta) -> float:
@@ -122,30 +141,29 @@ def connect(url: str | None, token: str | None) -> Service:
     return Service(url, token or setting("GFXKILN_TOKEN"))
 
 
-def _fixed_keys(public_key: str | None) -> TrustedKeys | None:
-    keys = public_key or setting("GFXKILN_PUBLIC_KEY")
-    origin = "public_key" if public_key else "GFXKILN_PUBLIC_KEY"
-    return TrustedKeys(tuple(keys.replace(",", " ").split()), origin) if keys else None
-
-
 class _Fetch:
     def __init__(
-        self, service: Service, trust: Trust, home: Path, request: Any
+        self,
+        asking: Callable[[Any, Revocations], tuple[Any, Download]],
+        address: str,
+        trust: Trust,
+        home: Path,
+        request: Any,
     ) -> None:
-        self._service = service
+        self._ask = asking
         self._trust = trust
         self._cache = home / "cache" / "python"
         self._limit = CacheLimit(self._cache)
         self._request = request
-        self._kept = KeptAnswer(self._cache, service.url, request)
+        self._kept = KeptAnswer(self._cache, address, request)
         self._revocations = Revocations(home)
 
     def run(self, offline: bool, max_age: float | None) -> Bundle:
         if offline:
             return self._take(self._cached(max_age), None)
         try:
-            answer = ask(self._service, self._request, self._revocations)
-            bundle = self._take(answer, self._service)
+            answer, download = self._ask(self._request, self._revocations)
+            bundle = self._take(answer, download)
         except NoFitError:
             self._kept.drop()
             raise
@@ -187,12 +205,12 @@ class _Fetch:
             return answer
         raise NoFitError(f"{cause} Run the same fetch when the service can be reached.")
 
-    def _take(self, answer: Any, service: Service | None) -> Bundle:
+    def _take(self, answer: Any, download: Download | None) -> Bundle:
         text = answer["manifest"].encode()
         keys = self._trust.keys(answer["keys"])
         proof = keys.proof(text, answer["attestations"])
         require_match(self._request, answer, proof)
-        if service:
+        if download:
             self._trust.remember(keys)
         for warning in answer["warnings"]:
             _log.warning("%s", warning)
@@ -204,8 +222,8 @@ class _Fetch:
         with ThreadPoolExecutor(_PARALLEL_DOWNLOADS) as threads:
             list(
                 threads.map(
-                    lambda blob: blobs.place(blob, folder, service),
-                    _contents(manifest, proof),
+                    lambda blob: blobs.place(blob, folder, download),
+                    contents(manifest, proof),
                 )
             )
         write_json(
@@ -214,55 +232,8 @@ class _Fetch:
             attestations=answer["attestations"],
         )
         write(folder / "manifest.json", text)
-        return Bundle(
-            name=manifest["name"],
-            version=manifest["version"],
-            variant=manifest["variant"],
-            chip=manifest["chip"],
-            backend=manifest["backend"],
-            runtime=manifest["runtime"],
-            level=proof["level"],
-            manifest_sha256=digest,
-            directory=folder,
-            modules={
-                module["name"]: _module(folder, module)
-                for module in manifest["modules"]
-            },
-            files={file["name"]: folder / file["name"] for file in manifest["files"]},
-            offline=service is None,
-        )
+        return bundle_in(folder, text, proof, offline=download is None)
 
 
 def _received(answer: Any) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(answer["received"]))
-
-
-def _module(folder: Path, entry: Any) -> Module:
-    weights = {
-        scope: tuple(folder / shard["name"] for shard in shards)
-        for scope, shards in entry["weights"].items()
-    }
-    return Module(folder / entry["vmfb"]["name"], weights)
-
-
-def _contents(manifest: Any, proof: Any) -> list[Blob]:
-    """The bundle's files, largest first, with those of its checks so that `gfxkiln verify` can run on the folder."""
-    entries = list(manifest["files"])
-    for module in manifest["modules"]:
-        entries += [
-            module["vmfb"],
-            *(shard for shards in module["weights"].values() for shard in shards),
-        ]
-    for check in (
-        planned["check"] for module in proof["modules"] for planned in module["checks"]
-    ):
-        for file in filter(
-            None, (tensor.get("file") for tensor in check["inputs"] + check["expect"])
-        ):
-            entries.append(
-                {
-                    **file,
-                    "name": f"checks/{file['sha256']}{PurePosixPath(file['name']).suffix.lower()}",
-                }
-            )
-    return sorted({Blob.of(entry) for entry in entries}, key=lambda blob: -blob.size)

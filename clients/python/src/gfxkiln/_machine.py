@@ -91,19 +91,12 @@ def cpu_runs(device: str, built: str) -> bool:
 def device_report() -> str:
     """What the kernel and the installed tools say of this machine's GPUs. Where all tools fail, it is their complaints."""
     complaints: list[str] = []
-    kernel = _kernel()
-    # HIP narrows what ROCr shows it, and takes CUDA's variable when its own is not set.
-    hip = "HIP" if "HIP_VISIBLE_DEVICES" in os.environ else "CUDA"
-    names = [f"{runtime}_VISIBLE_DEVICES" for runtime in ("ROCR", hip)]
-    narrowing = [name for name in names if kernel and name in os.environ]
-    for name in narrowing:
-        kernel = _visible(kernel, os.environ[name])
+    kernel, narrowing = _visible_kernel()
     amd = ""
     # rocminfo also knows the card's name, but does not obey HIP's variables.
     for tool in () if narrowing else _AMD_TOOLS:
         amd = amd or _run(tool.split(), complaints)
-    cuda = setting("CUDA_VISIBLE_DEVICES")
-    nvidia = _run(_NVIDIA_TOOL.split() + ([f"--id={cuda}"] if cuda else []), complaints)
+    nvidia = _nvidia(complaints)
     if narrowing and not kernel and not nvidia:
         raise NoFitError(
             f"{' or '.join(narrowing)} hides every GPU. Unset it, or name the chip with chip=."
@@ -121,6 +114,51 @@ def device_report() -> str:
         )
     override = setting(_OVERRIDE)
     return f"{_OVERRIDE}={override}\n{report}" if override else report
+
+
+def own_chip() -> str:
+    """This machine's one kind of GPU, for a fetch with no service to read a report. Anything less than sure is refused."""
+    if setting(_OVERRIDE):
+        raise NoFitError(
+            f"{_OVERRIDE} is set, so this GPU claims another chip than its own. Unset it, or name the chip with chip=."
+        )
+    kernel, narrowing = _visible_kernel()
+    # The kernel writes gfx90a as 90010.
+    versions = re.findall(r"gfx_target_version (\d+)(\d\d)(\d\d)\b", "\n".join(kernel))
+    chips = {
+        f"gfx{major}{int(minor):x}{int(step):x}" for major, minor, step in versions
+    }
+    if not kernel and not narrowing:
+        chips.update(re.findall(r"gcnArchName:\s+(gfx\S+)", _run(["hipInfo"], [])))
+    chips.update(
+        f"sm_{major}{minor}"
+        for major, minor in re.findall(r"(?m)^[^,]+, (\d+)\.(\d),", _nvidia([]))
+    )
+    if len(chips) != 1:
+        found = (
+            f"This machine has {' and '.join(sorted(chips))}"
+            if chips
+            else "No GPU was found"
+        )
+        raise NoFitError(f'{found}. Name the chip, as in chip="gfx1100" or chip="cpu".')
+    return chips.pop()
+
+
+def _nvidia(complaints: list[str]) -> str:
+    cuda = setting("CUDA_VISIBLE_DEVICES")
+    return _run(_NVIDIA_TOOL.split() + ([f"--id={cuda}"] if cuda else []), complaints)
+
+
+def _visible_kernel() -> tuple[list[str], list[str]]:
+    """The kernel's GPUs that this process may use, and the variables that have narrowed them."""
+    kernel = _kernel()
+    # HIP narrows what ROCr shows it, and takes CUDA's variable when its own is not set.
+    hip = "HIP" if "HIP_VISIBLE_DEVICES" in os.environ else "CUDA"
+    names = [f"{runtime}_VISIBLE_DEVICES" for runtime in ("ROCR", hip)]
+    narrowing = [name for name in names if kernel and name in os.environ]
+    for name in narrowing:
+        kernel = _visible(kernel, os.environ[name])
+    return kernel, narrowing
 
 
 def _kernel() -> list[str]:

@@ -9,7 +9,7 @@ from gfxkiln._errors import BadInputError, IntegrityError
 from gfxkiln._machine import cpu_runs
 
 LEVELS = ("inspected", "loaded", "verified")
-_SERVABLE = ("held", "validating", "published")
+SERVABLE = ("held", "validating", "published")
 
 
 def require_match(request: Any, answer: Any, proof: Any) -> None:
@@ -43,7 +43,7 @@ def require_match(request: Any, answer: Any, proof: Any) -> None:
             or _same(request["runtime"], manifest["runtime"]),
             f"it needs the IREE runtime {manifest['runtime']}",
         ),
-        (proof["state"] in _SERVABLE, f"it is {proof['state']}"),
+        (proof["state"] in SERVABLE, f"it is {proof['state']}"),
         (
             proof["level"] in LEVELS[LEVELS.index(request["accept"]) :],
             f"its level is {proof['level']}",

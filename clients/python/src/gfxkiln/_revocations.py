@@ -29,6 +29,26 @@ class Revocations:
                     heardMillis=int(time.time() * 1000),
                 )
 
+    def hear_index(self, bundles: Iterable[Any], issued_millis: int) -> None:
+        """An index says how things stood when it was written, so that is when they count as heard."""
+        for bundle in bundles:
+            digest = bundle["manifestSha256"]
+            if (
+                bundle["state"] in _LOST
+                and re.fullmatch("[0-9a-f]{64}", digest)
+                and not self.not_before(issued_millis, digest)
+            ):
+                write_json(
+                    self._folder / f"{digest}.json",
+                    state=bundle["state"],
+                    heardMillis=issued_millis,
+                )
+
+    def not_before(self, millis: int, digest: str) -> str | None:
+        """The state that was heard of a bundle at this time or later."""
+        last = self._last_of(digest)
+        return last[0] if last and last[1] >= millis else None
+
     def lifted_before(self, sent: float, manifest: str) -> int | None:
         """The revocation that must have been lifted, given that a request sent at that time was served the bundle."""
         last = self._last(manifest)
@@ -40,7 +60,10 @@ class Revocations:
         return last[0] if last and last[1] != answer.get("lifted") else None
 
     def _last(self, manifest: str) -> tuple[str, int] | None:
-        file = self._folder / f"{hashlib.sha256(manifest.encode()).hexdigest()}.json"
+        return self._last_of(hashlib.sha256(manifest.encode()).hexdigest())
+
+    def _last_of(self, digest: str) -> tuple[str, int] | None:
+        file = self._folder / f"{digest}.json"
         if not file.exists():
             return None
         try:

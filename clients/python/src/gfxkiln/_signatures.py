@@ -11,9 +11,11 @@ from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
 from gfxkiln._errors import BadInputError, IntegrityError
+from gfxkiln._files import setting
 
 _STATEMENT = "application/vnd.in-toto+json"
 _ENDORSEMENT = "application/vnd.gfxkiln.key"
+_INDEX = "application/vnd.gfxkiln.index+json"
 _STATEMENT_TYPE = "https://in-toto.io/Statement/v1"
 _PROVENANCE = "https://slsa.dev/provenance/v1"
 _VALIDATION = "urn:gfxkiln:validation:v1"
@@ -73,6 +75,23 @@ class TrustedKeys:
             )
         return predicates[_VALIDATION]
 
+    def index(self, envelope: Any, address: str) -> Any:
+        """An export's index."""
+        payload = _decode(envelope["payload"])
+        if envelope["payloadType"] != _INDEX or not self._signed(
+            _INDEX, payload, envelope["signatures"]
+        ):
+            raise IntegrityError(
+                f"The index of {address} carries no valid signature by a key from {self.origin}: it was changed, or another"
+                " key signed it. Ask its exporter for their public key, and set GFXKILN_PUBLIC_KEY to it."
+            )
+        index = json.loads(payload)
+        if index["formatVersion"] != 1:
+            raise BadInputError(
+                "The export's index has a newer format than this client reads. Upgrade the client."
+            )
+        return index
+
     def _signed(
         self, payload_type: str, payload: bytes, signatures: Sequence[Any]
     ) -> bool:
@@ -85,6 +104,13 @@ class TrustedKeys:
             for signature in signatures
             for key in self.keys
         )
+
+
+def fixed_keys(public_key: str | None) -> TrustedKeys | None:
+    """Those of the argument or of the setting, which replace all pins."""
+    keys = public_key or setting("GFXKILN_PUBLIC_KEY")
+    origin = "public_key" if public_key else "GFXKILN_PUBLIC_KEY"
+    return TrustedKeys(tuple(keys.replace(",", " ").split()), origin) if keys else None
 
 
 def _verifies(key: str, message: bytes, signature: str) -> bool:

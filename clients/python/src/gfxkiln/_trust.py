@@ -41,6 +41,22 @@ class Trust:
         )
 
 
+def keys_for_folder(home: Path, carried: Sequence[str]) -> TrustedKeys:
+    """A folder's own keys are taken only by a machine that knows no others."""
+    pinned = [
+        key
+        for file in sorted(home.glob("keys/*.json"))
+        for key in read_json(file)["keys"]
+    ]
+    if pinned:
+        return TrustedKeys(tuple(pinned), str(home / "keys"))
+    _log.warning(
+        "This machine has pinned no key, so the bundle was checked against the key that it carries. That finds"
+        " damage, but not forgery. Set GFXKILN_PUBLIC_KEY to the service's public key."
+    )
+    return TrustedKeys(tuple(carried), "attestations.json")
+
+
 @dataclass(frozen=True)
 class Locked:
     """What a gfxkiln.lock pins of one model."""

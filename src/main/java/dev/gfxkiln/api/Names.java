@@ -26,10 +26,10 @@ public final class Names {
     }
 
     public static boolean allows(String value) {
-return NAME.matcher(value).matches();
-}
+        return NAME.matcher(value).matches();
+    }
 
-public static void requireLabels(Map<String, String> labels) {
+    public static void requireLabels(Map<String, String> labels) {
         if (labels.size() > MAX_LABELS) {
             throw Failure.badInput("labels: " + labels.size() + " are more than the limit of " + MAX_LABELS + ".");
         }

@@ -37,7 +37,8 @@ import org.apache.commons.io.function.IOConsumer;
 public final class BlobCache {
     private static final int BUFFER_BYTES = 1 << 20;
     private static final Duration BETWEEN_NOTES = Duration.ofSeconds(5);
-    private static final String TELL = "tell its operator, who can mend it with `gfxkiln fsck --repair`.";
+    private static final String TELL =
+            "tell its operator, who can mend it with `gfxkiln fsck --repair`, or by exporting it again.";
     private static final RetryPolicy<Object> WITHOUT_PROGRESS = RetryPolicy.builder()
             .handle(Failure.class)
             .withMaxAttempts(3)

@@ -1,12 +1,11 @@
 package dev.gfxkiln.cli;
 
-import org.jspecify.annotations.Nullable;
-
 import dev.gfxkiln.api.ApiClient;
 import dev.gfxkiln.api.work.WorkerStatus;
 import dev.gfxkiln.diagnosis.Diagnosis;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -15,7 +14,12 @@ import picocli.CommandLine.Parameters;
         name = "fleet",
         mixinStandardHelpOptions = true,
         description = "Show the workers and their devices, drain a worker, or quarantine or test a device.",
-        subcommands = {FleetCommand.Show.class, FleetCommand.Drain.class, FleetCommand.Quarantine.class, FleetCommand.SelfTest.class},
+        subcommands = {
+            FleetCommand.Show.class,
+            FleetCommand.Drain.class,
+            FleetCommand.Quarantine.class,
+            FleetCommand.SelfTest.class
+        },
         footer = {
             "%nExamples:",
             "  gfxkiln fleet list",
@@ -31,7 +35,14 @@ final class FleetCommand {
             TextTable table = new TextTable("WORKER", "STATE", "SLOTS", "DEVICE", "CHIP", "KIND", "STANDING");
             for (WorkerStatus worker : workers) {
                 String state = !worker.online() ? "offline" : worker.draining() ? "draining" : "online";
-                table.row(worker.name(), state, worker.offer().slots(), "", "", "", worker.draining() ? WorkerStatus.drained(worker.drainedBy(), worker.drainReason()) : "");
+                table.row(
+                        worker.name(),
+                        state,
+                        worker.offer().slots(),
+                        "",
+                        "",
+                        "",
+                        worker.draining() ? WorkerStatus.drained(worker.drainedBy(), worker.drainReason()) : "");
                 worker.devices()
                         .forEach(slot -> table.row(
                                 "",
@@ -48,8 +59,10 @@ final class FleetCommand {
 
         private static String standing(WorkerStatus.Slot slot) {
             Diagnosis problem = slot.device().problem();
-            if (slot.selfTestAsked() != null) { return "its self-test is due"; }
-if (slot.quarantine() != null) {
+            if (slot.selfTestAsked() != null) {
+                return "its self-test is due";
+            }
+            if (slot.quarantine() != null) {
                 return "quarantined: " + slot.quarantine();
             }
             if (problem != null) {
@@ -67,13 +80,17 @@ if (slot.quarantine() != null) {
         @Option(names = "--resume", description = "Give it tasks again.")
         boolean resume;
 
-@Option(names = "--reason", description = "What builds that wait for it are told.")
-private @Nullable String reason;
+        @Option(names = "--reason", description = "What builds that wait for it are told.")
+        private @Nullable String reason;
 
         @Override
         int run(Terminal terminal) {
             Services.connect(terminal)
-                    .call(resume ? "DELETE" : "PUT", "/workers/" + ApiClient.encode(worker) + "/drain" + (reason == null ? "" : "?reason=" + ApiClient.encode(reason)), null);
+                    .call(
+                            resume ? "DELETE" : "PUT",
+                            "/workers/" + ApiClient.encode(worker) + "/drain"
+                                    + (reason == null ? "" : "?reason=" + ApiClient.encode(reason)),
+                            null);
             print(
                     terminal,
                     Map.of("worker", worker, "draining", !resume),
@@ -110,17 +127,28 @@ private @Nullable String reason;
         }
     }
 
-@Command(name = "self-test", description = "Have a device tested again once it is free. `fleet list` shows the result.")
-static final class SelfTest extends Subcommand {
-@Parameters(index = "0", paramLabel = "WORKER") String worker = "";
+    @Command(
+            name = "self-test",
+            description = "Have a device tested again once it is free. `fleet list` shows the result.")
+    static final class SelfTest extends Subcommand {
+        @Parameters(index = "0", paramLabel = "WORKER")
+        String worker = "";
 
-@Parameters(index = "1", paramLabel = "DEVICE") String device = "";
+        @Parameters(index = "1", paramLabel = "DEVICE")
+        String device = "";
 
-@Override
-int run(Terminal terminal) {
-Services.connect(terminal).call("PUT", "/workers/" + ApiClient.encode(worker) + "/self-test?device=" + ApiClient.encode(device), null);
-print(terminal, Map.of("worker", worker, "device", device), out -> out.println(device + " is tested once it is free. `gfxkiln fleet list` shows the result."));
-return 0;
-}
-}
+        @Override
+        int run(Terminal terminal) {
+            Services.connect(terminal)
+                    .call(
+                            "PUT",
+                            "/workers/" + ApiClient.encode(worker) + "/self-test?device=" + ApiClient.encode(device),
+                            null);
+            print(
+                    terminal,
+                    Map.of("worker", worker, "device", device),
+                    out -> out.println(device + " is tested once it is free. `gfxkiln fleet list` shows the result."));
+            return 0;
+        }
+    }
 }

@@ -2,12 +2,10 @@ package dev.gfxkiln.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.gfxkiln.api.ApiClient;
 import dev.gfxkiln.api.Level;
 import dev.gfxkiln.api.Names;
 import dev.gfxkiln.api.bundle.Bundle;
 import dev.gfxkiln.api.bundle.Manifest;
-import dev.gfxkiln.api.bundle.Model;
 import dev.gfxkiln.api.bundle.Resolution;
 import dev.gfxkiln.api.bundle.ResolveRequest;
 import dev.gfxkiln.client.Connection;
@@ -16,7 +14,6 @@ import dev.gfxkiln.client.ModelReference;
 import dev.gfxkiln.client.fetch.Fetcher;
 import dev.gfxkiln.client.fetch.LockFile;
 import dev.gfxkiln.client.fetch.RequestedMachine;
-import dev.gfxkiln.client.fetch.Revocations;
 import dev.gfxkiln.failure.Failure;
 import dev.gfxkiln.profile.Versions;
 import dev.gfxkiln.provenance.TrustedKeys;
@@ -72,19 +69,17 @@ final class LockCommand extends Subcommand {
                 .map(entry -> entry.trusted(file));
         Connection service = Connections.of(terminal, terminal.err()::println);
         Fetcher fetcher = new Fetcher(
-                service,
+                wanted.source(terminal, service),
                 terminal.home(),
                 BundleOptions.pins(terminal),
                 offered -> agreed.map(keys -> keys.rotatedTo(offered)),
                 terminal.err()::println);
 
         String asked = requireNonNullElse(model.version(), Names.LATEST);
-        String version = service.api()
-                .get("/models/" + ApiClient.encode(model.name()), Model.class)
-                .tags()
-                .getOrDefault(asked, asked);
+        List<Bundle> bundles = fetcher.list(model.name(), asked);
+        String version = bundles.isEmpty() ? asked : bundles.get(0).version();
         List<ResolveRequest> requests = devices.isEmpty()
-                ? everyBundle(service.api(), terminal, model.name(), version, accept)
+                ? everyBundle(bundles, terminal, model.name(), version, accept)
                 : devices.stream()
                         .map(chip -> request(version, chip, List.of()))
                         .toList();
@@ -111,10 +106,10 @@ final class LockCommand extends Subcommand {
     }
 
     private List<ResolveRequest> everyBundle(
-            ApiClient api, Terminal terminal, String name, String version, Level accept) throws IOException {
+            List<Bundle> bundles, Terminal terminal, String name, String version, Level accept) {
         List<ResolveRequest> requests = new ArrayList<>();
         List<Resolution.Rejected> rejected = new ArrayList<>();
-        for (Bundle bundle : new Revocations(terminal.home()).listAndHear(api, name, version)) {
+        for (Bundle bundle : bundles) {
             if (!bundle.variant().equals(wanted.variant())
                     || (runtime != null && Versions.compare(runtime, bundle.toolchain()) != 0)) {
                 continue;

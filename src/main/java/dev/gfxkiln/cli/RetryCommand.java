@@ -42,7 +42,7 @@ final class RetryCommand extends Subcommand {
         BuildProgress progress = new BuildProgress(terminal);
         Connection service = Connections.of(terminal, progress::note);
         Build build = service.api().post(path, null, Build.class);
-build.standingRejection().ifPresent(progress::note);
-return waiting.finish(this, terminal, service, progress, build, limit);
+        build.standingRejection().ifPresent(progress::note);
+        return waiting.finish(this, terminal, service, progress, build, limit);
     }
 }

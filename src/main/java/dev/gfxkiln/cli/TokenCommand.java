@@ -107,7 +107,8 @@ final class TokenCommand {
                     .getPage("/audit?limit=" + limit, AuditEntry.class)
                     .items();
             TextTable table = new TextTable("WHEN", "WHO", "ACT", "SUBJECT", "NOTE");
-            entries.forEach(entry -> table.row(entry.at(), entry.actor(), entry.action(), entry.subject(), entry.detail()));
+            entries.forEach(
+                    entry -> table.row(entry.at(), entry.actor(), entry.action(), entry.subject(), entry.detail()));
             print(terminal, Map.of("entries", entries), table::print);
             return 0;
         }

@@ -1,7 +1,5 @@
 package dev.gfxkiln.cli;
 
-import java.util.function.Supplier;
-
 import static java.util.Objects.requireNonNullElse;
 
 import dev.gfxkiln.api.build.Build;
@@ -16,6 +14,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Objects;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -79,8 +78,12 @@ final class WaitOptions {
         return Outcome.exitCode(build);
     }
 
-void writeReports(Supplier<String> asJunit, Supplier<String> asMarkdown) throws IOException {
-if (junit != null) { Files.writeString(junit, asJunit.get()); }
-if (markdown != null) { Files.writeString(markdown, asMarkdown.get()); }
-}
+    void writeReports(Supplier<String> asJunit, Supplier<String> asMarkdown) throws IOException {
+        if (junit != null) {
+            Files.writeString(junit, asJunit.get());
+        }
+        if (markdown != null) {
+            Files.writeString(markdown, asMarkdown.get());
+        }
+    }
 }

@@ -31,4 +31,9 @@ public final class Texts {
     public static String shellWord(String word) {
         return word.matches("[\\w.,:=+/@-]+") ? word : "'" + word.replace("'", "'\\''") + "'";
     }
+
+    /** A URL with any user and password left out. */
+    public static String withoutLogin(String url) {
+        return url.replaceFirst("://.*@", "://");
+    }
 }

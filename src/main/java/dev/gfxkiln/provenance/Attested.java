@@ -18,15 +18,21 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** A manifest, and what a trusted key says has been proved of it. */
-public record Attested(Manifest manifest, String manifestSha256, BundleProof proof) {
+/**
+ * A manifest, and what a trusted key says has been proved of it.
+ *
+ * @param provenance the statement of where it came from, as it was signed
+ */
+public record Attested(Manifest manifest, String manifestSha256, BundleProof proof, String provenance) {
     /** Refuses unless every statement is signed, is about these very bytes, and both kinds of statement are there. */
     public static Attested check(byte[] manifestJson, List<Envelope> attestations, TrustedKeys keys)
             throws IOException {
         String sha256 = Sha256.of(manifestJson);
         Map<String, JsonNode> predicates = new HashMap<>();
+        String provenance = null;
         for (Envelope envelope : attestations) {
-            JsonNode statement = Json.MAPPER.readTree(keys.open(envelope));
+            String text = keys.open(envelope);
+            JsonNode statement = Json.MAPPER.readTree(text);
             JsonNode subject = statement.path("subject").path(0);
             if (!statement.path("_type").asText().equals(Statements.TYPE)
                     || !subject.path("name").asText().equals(Manifest.FILE)
@@ -36,9 +42,10 @@ public record Attested(Manifest manifest, String manifestSha256, BundleProof pro
                                 + " bundle's.");
             }
             predicates.put(statement.path("predicateType").asText(), statement.path("predicate"));
+            provenance = statement.path("predicateType").asText().equals(Statements.PROVENANCE) ? text : provenance;
         }
         JsonNode validation = predicates.get(Statements.VALIDATION);
-        if (validation == null || !predicates.containsKey(Statements.PROVENANCE)) {
+        if (validation == null || provenance == null) {
             throw refusal("The bundle lacks its signed " + (validation == null ? "validation" : "provenance")
                     + " statement.");
         }
@@ -50,7 +57,8 @@ public record Attested(Manifest manifest, String manifestSha256, BundleProof pro
         return new Attested(
                 Json.MAPPER.treeToValue(manifest, Manifest.class),
                 sha256,
-                Json.MAPPER.treeToValue(validation, BundleProof.class));
+                Json.MAPPER.treeToValue(validation, BundleProof.class),
+                provenance);
     }
 
     /** The files of the bundle and of its checks, each named by its path in a fetched folder. */

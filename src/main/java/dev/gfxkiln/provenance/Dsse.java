@@ -7,6 +7,7 @@ import java.io.ByteArrayOutputStream;
 /** What a DSSE signature covers. The type is part of it, so an endorsement can never pass for a statement. */
 final class Dsse {
     static final String STATEMENT = "application/vnd.in-toto+json";
+    static final String INDEX = "application/vnd.gfxkiln.index+json";
     static final String ENDORSEMENT = "application/vnd.gfxkiln.key";
 
     private Dsse() {}

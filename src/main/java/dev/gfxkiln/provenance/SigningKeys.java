@@ -4,8 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.gfxkiln.api.bundle.Envelope;
 import dev.gfxkiln.api.bundle.VerificationKey;
+import dev.gfxkiln.api.distribution.BundleIndex;
 import dev.gfxkiln.blob.Sha256;
 import dev.gfxkiln.document.Documents;
+import dev.gfxkiln.document.Json;
 import dev.gfxkiln.failure.Failure;
 import dev.gfxkiln.files.AtomicWrite;
 import java.io.IOException;
@@ -75,6 +77,19 @@ public final class SigningKeys {
         byte[] message = Dsse.message(Dsse.STATEMENT, statementJson.getBytes(UTF_8));
         return envelope(
                 statementJson, pairs.stream().map(pair -> sign(pair, message)).toList());
+    }
+
+    /** Signs an export's index with every key. */
+    public BundleIndex.Signed sign(BundleIndex index) {
+        byte[] json = Json.bytes(index);
+        return new BundleIndex.Signed(
+                new Envelope(
+                        Dsse.INDEX,
+                        Base64.getEncoder().encodeToString(json),
+                        pairs.stream()
+                                .map(pair -> sign(pair, Dsse.message(Dsse.INDEX, json)))
+                                .toList()),
+                publicKeys);
     }
 
     /** A statement with the signatures that {@link #sign} gave it. */

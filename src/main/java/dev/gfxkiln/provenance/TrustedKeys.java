@@ -2,8 +2,11 @@ package dev.gfxkiln.provenance;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.gfxkiln.api.bundle.Envelope;
 import dev.gfxkiln.api.bundle.VerificationKey;
+import dev.gfxkiln.api.distribution.BundleIndex;
+import dev.gfxkiln.document.Json;
 import dev.gfxkiln.failure.Failure;
 import java.security.GeneralSecurityException;
 import java.security.KeyFactory;
@@ -12,6 +15,7 @@ import java.security.spec.X509EncodedKeySpec;
 import java.util.Base64;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * The public keys whose statements a client believes.
@@ -52,6 +56,20 @@ public record TrustedKeys(List<String> keys, String origin) {
                             + " GFXKILN_PUBLIC_KEY to it.");
         }
         return new String(payload, UTF_8);
+    }
+
+    /** The index inside the envelope; empty unless one of these keys signed it. */
+    public Optional<BundleIndex> openIndex(Envelope envelope) {
+        byte[] payload = decode(envelope.payload());
+        if (!envelope.payloadType().equals(Dsse.INDEX)
+                || !signed(Dsse.message(Dsse.INDEX, payload), envelope.signatures())) {
+            return Optional.empty();
+        }
+        String json = new String(payload, UTF_8);
+        if (Json.read(json, JsonNode.class).path("formatVersion").asInt() > BundleIndex.FORMAT_VERSION) {
+            throw Failure.badInput("The export's index has a newer format than this gfxkiln reads. Upgrade gfxkiln.");
+        }
+        return Optional.of(Json.read(json, BundleIndex.class));
     }
 
     /**

@@ -63,6 +63,11 @@ public enum ElementType {
                 .findFirst();
     }
 
+    /** Empty where NumPy has no such type. */
+    String numpy() {
+        return numpy;
+    }
+
     public int bytes() {
         return bytes;
     }

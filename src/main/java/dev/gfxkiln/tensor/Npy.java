@@ -7,6 +7,7 @@ import dev.gfxkiln.document.Texts;
 import dev.gfxkiln.failure.Failure;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.channels.FileChannel;
@@ -19,7 +20,7 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Reads NumPy's .npy files, of either byte order and either element order. */
+/** Reads and writes NumPy's .npy files, of either byte order and either element order. */
 public final class Npy {
     private static final byte[] MAGIC = "\u0093NUMPY".getBytes(ISO_8859_1);
     private static final int MAX_HEADER = 1 << 16;
@@ -75,6 +76,30 @@ public final class Npy {
                 return type.element()
                         .bits(data.position((int) source * type.element().bytes()));
             });
+        }
+    }
+
+    public static boolean canHold(ElementType element) {
+        return !element.numpy().isEmpty();
+    }
+
+    /** In version 1.0 of the format. */
+    public static void write(Tensor tensor, Path file) throws IOException {
+        String header = "{'descr': '<" + tensor.type().element().numpy() + "', 'fortran_order': False, 'shape': ("
+                + tensor.type().shape().stream().map(size -> size + ",").collect(joining()) + "), }";
+        int before = MAGIC.length + 4;
+        byte[] padded =
+                (header + " ".repeat(Math.floorMod(-(before + header.length() + 1), 64)) + "\n").getBytes(ISO_8859_1);
+        try (OutputStream out = Files.newOutputStream(file)) {
+            out.write(ByteBuffer.allocate(before)
+                    .order(ByteOrder.LITTLE_ENDIAN)
+                    .put(MAGIC)
+                    .put((byte) 1)
+                    .put((byte) 0)
+                    .putShort((short) padded.length)
+                    .array());
+            out.write(padded);
+            Files.copy(tensor.file(), out);
         }
     }
 

@@ -7,6 +7,8 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Random;
 import java.util.function.LongToDoubleFunction;
 
@@ -54,6 +56,17 @@ public record Tensor(TensorType type, Path file) {
                 return element.isFloat() && Double.isFinite(element.value(moved)) ? moved : bits;
             });
         }
+    }
+
+    /** The first elements as text, in row-major order. */
+    public List<String> head(int limit) throws IOException {
+        List<String> values = new ArrayList<>();
+        try (Elements elements = new Elements(this)) {
+            while (values.size() < Math.min(limit, type.elements())) {
+                values.add(type.element().text(elements.nextBits()));
+            }
+        }
+        return values;
     }
 
     /** The first element as text, which is how a scalar argument is passed. */

@@ -141,7 +141,7 @@ final class Race {
         List<Entrant> candidates = new ArrayList<>();
         for (TimeJob.Contender contender : job.candidates()) {
             Entrant candidate = new Entrant(contender, patience);
-            
+
             candidate.problem = job.screen() && candidate.spills() > baseline.spills() ? "it spills registers" : null;
             candidates.add(candidate);
         }
@@ -154,8 +154,8 @@ final class Race {
             }
         }
         if (job.screen()) {
-compareResults(baseline, candidates);
-}
+            compareResults(baseline, candidates);
+        }
         return new TimeJob.Timed(
                 device,
                 baseline.samples(),

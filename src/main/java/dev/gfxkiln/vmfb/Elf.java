@@ -1,11 +1,13 @@
 package dev.gfxkiln.vmfb;
 
-import java.util.regex.Pattern;
-
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Predicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** The little that is needed of an ELF file: its header and its notes. */
 final class Elf {
@@ -13,10 +15,10 @@ final class Elf {
 
     private static final int NOTE_SECTION = 7;
     private static final int EXECUTABLE = 4;
-private static final int ALLOCATED = 2;
-private static final int PROGRAM_SECTION = 1;
-private static final int MAX_NAME = 300;
-private static final Pattern DISPATCH = Pattern.compile("(?=.*_dispatch_\\d)[\\w$]+");
+    private static final int ALLOCATED = 2;
+    private static final int PROGRAM_SECTION = 1;
+    private static final int MAX_NAME = 300;
+    private static final Pattern DISPATCH = Pattern.compile("([\\w$]+?_dispatch_\\d++)[\\w$]*+");
 
     private final ByteBuffer image;
     private final ReadingBudget budget;
@@ -91,21 +93,26 @@ private static final Pattern DISPATCH = Pattern.compile("(?=.*_dispatch_\\d)[\\w
     }
 
     /** How many dispatches a 64-bit library for the CPU names in its constants. IREE leaves them out at debug level 0. */
-int dispatches() {
-int count = 0;
-for (ByteBuffer constants : sections(header -> header.getInt(4) == PROGRAM_SECTION && (header.getLong(8) & (ALLOCATED | EXECUTABLE)) == ALLOCATED)) {
-for (int start = 0, end = 0; end < constants.limit(); end++) {
-if (constants.get(end) == 0) {
-String text = end - start > MAX_NAME ? "" : Buffers.ascii(constants, start, end - start);
-if (DISPATCH.matcher(text).matches()) { count++; }
-start = end + 1;
-}
-}
-}
-return count;
-}
+    int dispatches() {
+        // A library of one dispatch is named after it too.
+        Set<String> names = new HashSet<>();
+        for (ByteBuffer constants : sections(header ->
+                header.getInt(4) == PROGRAM_SECTION && (header.getLong(8) & (ALLOCATED | EXECUTABLE)) == ALLOCATED)) {
+            for (int start = 0, end = 0; end < constants.limit(); end++) {
+                if (constants.get(end) == 0) {
+                    String text = end - start > MAX_NAME ? "" : Buffers.ascii(constants, start, end - start);
+                    Matcher name = DISPATCH.matcher(text);
+                    if (name.matches()) {
+                        names.add(name.group(1));
+                    }
+                    start = end + 1;
+                }
+            }
+        }
+        return names.size();
+    }
 
-/** The contents of a 64-bit file's sections, chosen by their headers. */
+    /** The contents of a 64-bit file's sections, chosen by their headers. */
     private List<ByteBuffer> sections(Predicate<ByteBuffer> wanted) {
         List<ByteBuffer> found = new ArrayList<>();
         int entrySize = Buffers.u16(image, 58);

@@ -1,7 +1,5 @@
 package dev.gfxkiln.vmfb;
 
-import org.jspecify.annotations.Nullable;
-
 import dev.gfxkiln.chip.Backend;
 import dev.gfxkiln.chip.Chip;
 import java.io.IOException;
@@ -14,6 +12,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Finds the executables among a vmfb's constants, in the layouts of 2024 and of today. */
 final class Executables {
@@ -28,7 +27,7 @@ final class Executables {
     private static final int SPIRV_MAGIC = 0x07230203;
 
     private final ReadingBudget budget;
-private int cpuDispatches;
+    private int cpuDispatches;
     private final List<CodeObject> codeObjects = new ArrayList<>();
     private final List<Kernel> kernels = new ArrayList<>();
     private final Set<String> unreadFormats = new TreeSet<>();
@@ -150,16 +149,17 @@ private int cpuDispatches;
             unreadFormats.add("amdgpu-hsaco");
         } else {
             codeObjects.add(new CodeObject(Backend.CPU, elf.processor(), List.of(), "elf", null, bytes));
-cpuDispatches += elf.is64Bit() ? elf.dispatches() : 0;
+            cpuDispatches += elf.is64Bit() ? elf.dispatches() : 0;
         }
     }
 
-    @Nullable Integer dispatches() {
-int count = kernels.size() + cpuDispatches;
-return count == 0 && !isEmpty() ? null : Integer.valueOf(count);
-}
+    @Nullable
+    Integer dispatches() {
+        int count = kernels.size() + cpuDispatches;
+        return count == 0 && !isEmpty() ? null : Integer.valueOf(count);
+    }
 
-boolean isEmpty() {
+    boolean isEmpty() {
         return codeObjects.isEmpty() && unreadFormats.isEmpty();
     }
 

@@ -122,7 +122,8 @@ final class ModuleReader {
                 parametersComplete,
                 hasInitializer,
                 executables.codeObjects(),
-                executables.kernels(), executables.dispatches(),
+                executables.kernels(),
+                executables.dispatches(),
                 executables.unreadFormats(),
                 List.copyOf(notes));
     }

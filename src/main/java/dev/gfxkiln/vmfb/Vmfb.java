@@ -1,7 +1,5 @@
 package dev.gfxkiln.vmfb;
 
-import org.jspecify.annotations.Nullable;
-
 import static java.util.stream.Collectors.joining;
 
 import dev.gfxkiln.chip.Backend;
@@ -11,6 +9,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a vmfb's own bytes say about it.
@@ -35,7 +34,8 @@ public record Vmfb(
         boolean parametersComplete,
         boolean hasInitializer,
         List<CodeObject> codeObjects,
-        List<Kernel> kernels, @Nullable Integer dispatches,
+        List<Kernel> kernels,
+        @Nullable Integer dispatches,
         List<String> unreadFormats,
         List<String> notes) {
     /** A module of the runtime, such as {@code hal}, and the least version of it that will do. */

@@ -1,7 +1,5 @@
 package dev.gfxkiln.worker;
 
-import dev.gfxkiln.api.work.WorkerStatus;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.gfxkiln.api.ApiClient;
@@ -10,6 +8,7 @@ import dev.gfxkiln.api.check.Device;
 import dev.gfxkiln.api.work.Capability;
 import dev.gfxkiln.api.work.Lease;
 import dev.gfxkiln.api.work.WorkerOffer;
+import dev.gfxkiln.api.work.WorkerStatus;
 import dev.gfxkiln.chip.Chip;
 import dev.gfxkiln.chip.ChipCatalog;
 import dev.gfxkiln.diagnosis.Diagnosis;
@@ -62,7 +61,7 @@ public final class Worker {
     private final Map<String, Device> devices = new java.util.concurrent.ConcurrentSkipListMap<>();
     private final Set<Thread> busy = ConcurrentHashMap.newKeySet();
     private final Set<String> selfTestsAsked = ConcurrentHashMap.newKeySet();
-private final CountDownLatch stopping = new CountDownLatch(1);
+    private final CountDownLatch stopping = new CountDownLatch(1);
     private volatile boolean discovering;
 
     public Worker(ApiClient api, WorkerSettings settings, RunSettings runs, ToolchainCache toolchains, WorkerLog log) {
@@ -148,7 +147,9 @@ private final CountDownLatch stopping = new CountDownLatch(1);
     /** Returns whether the server answered. */
     private synchronized boolean offer() {
         try {
-            WorkerStatus status = api.withTimeout(CALL_TIMEOUT).put(path + "/offer",
+            WorkerStatus status = api.withTimeout(CALL_TIMEOUT)
+                    .put(
+                            path + "/offer",
                             new WorkerOffer(
                                     settings.slots(),
                                     capabilities(),
@@ -156,8 +157,11 @@ private final CountDownLatch stopping = new CountDownLatch(1);
                                     runs.sandbox().enabled(),
                                     System.getProperty("os.name") + " " + System.getProperty("os.arch"),
                                     discovering,
-                                    List.copyOf(devices.values())), WorkerStatus.class);
-status.devices().stream().filter(slot -> slot.selfTestAsked() != null).forEach(slot -> selfTestsAsked.add(slot.device().id()));
+                                    List.copyOf(devices.values())),
+                            WorkerStatus.class);
+            status.devices().stream()
+                    .filter(slot -> slot.selfTestAsked() != null)
+                    .forEach(slot -> selfTestsAsked.add(slot.device().id()));
             if (settings.healthFile() != null && !discovering && hasRequiredChip()) {
                 Files.writeString(settings.healthFile(), "");
                 Files.setLastModifiedTime(settings.healthFile(), FileTime.from(Instant.now()));
@@ -234,14 +238,14 @@ status.devices().stream().filter(slot -> slot.selfTestAsked() != null).forEach(s
 
     private void serveDevice(Device device, DeviceTester tester, LeaseRunner leases) throws InterruptedException {
         while (active()) {
-if (selfTestsAsked.contains(device.id())) {
-retest(device, tester);
-reportSelfTest(device);
-}
-if (requireNonNull(devices.get(device.id())).problem() != null) {
-Thread.sleep(OFFER_PERIOD_MILLIS);
-continue;
-}
+            if (selfTestsAsked.contains(device.id())) {
+                retest(device, tester);
+                reportSelfTest(device);
+            }
+            if (requireNonNull(devices.get(device.id())).problem() != null) {
+                Thread.sleep(OFFER_PERIOD_MILLIS);
+                continue;
+            }
             Optional<Lease> lease = claim(leases, device.id());
             if (lease.isPresent()) {
                 AtomicBoolean crashed = new AtomicBoolean();
@@ -282,16 +286,17 @@ continue;
     }
 
     /** If the server does not hear of it, its next answer asks for the test again. */
-private synchronized void reportSelfTest(Device device) {
-selfTestsAsked.remove(device.id());
-try {
-api.withTimeout(CALL_TIMEOUT).call("POST", path + "/offer/tested?device=" + ApiClient.encode(device.id()), null);
-} catch (Failure e) {
-log.note("Could not report the self-test: " + e.message());
-}
-}
+    private synchronized void reportSelfTest(Device device) {
+        selfTestsAsked.remove(device.id());
+        try {
+            api.withTimeout(CALL_TIMEOUT)
+                    .call("POST", path + "/offer/tested?device=" + ApiClient.encode(device.id()), null);
+        } catch (Failure e) {
+            log.note("Could not report the self-test: " + e.message());
+        }
+    }
 
-private Optional<Lease> claim(LeaseRunner leases, @Nullable String device) throws InterruptedException {
+    private Optional<Lease> claim(LeaseRunner leases, @Nullable String device) throws InterruptedException {
         if (!active()) {
             return Optional.empty();
         }

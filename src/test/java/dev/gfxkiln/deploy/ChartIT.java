@@ -121,6 +121,7 @@ class ChartIT {
 
             kubernetes.shell().execute("helm", "uninstall", "gfxkiln").exits(0);
             kubernetes.kubectl("apply", "-k", "k8s");
+            kubernetes.kubectl("apply", "--dry-run=server", "-f", "k8s/examples");
         }
     }
 

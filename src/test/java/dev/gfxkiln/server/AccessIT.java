@@ -34,11 +34,14 @@ class AccessIT {
             Map.entry("\\w+ /(workers/\\{name}/(offer|claims|toolchains).*|leases/.*)", Set.of(Role.WORKER)),
             Map.entry("(PUT|POST) /blobs/.*", Set.of(Role.BUILD, Role.WORKER)),
             Map.entry("GET /(blobs/.*|toolchains|queue/depth)", Set.of(Role.READ, Role.BUILD, Role.WORKER)),
+            Map.entry("GET /mirrors", Set.of(Role.BUILD)),
             Map.entry("GET /(tokens|audit|webhooks).*", Set.of()),
             Map.entry(
                     "GET /(failures.*|targets/.*/(log|reproducer|bug-report|reduction)|builds/.*/bisect.*)",
                     Set.of(Role.BUILD)),
-            Map.entry("(GET|POST) /(exports|specs|tunings|upgrades|comparisons|targets/.*/reduction).*", Set.of(Role.BUILD)),
+            Map.entry(
+                    "(GET|POST) /(exports|specs|tunings|upgrades|comparisons|indexes|imports|targets/.*/reduction).*",
+                    Set.of(Role.BUILD)),
             Map.entry("GET .*|POST /(resolve|dashboard/tickets)", Set.of(Role.READ, Role.BUILD)),
             Map.entry("POST /(builds.*|build-missing|flags|tags/.*)|PUT /(models|failures)/.*", Set.of(Role.BUILD)),
             Map.entry(".*", Set.of()));

@@ -1,13 +1,12 @@
 package dev.gfxkiln.api.build;
 
-import dev.gfxkiln.api.TargetState;
-import java.util.Optional;
-
 import dev.gfxkiln.api.Level;
+import dev.gfxkiln.api.TargetState;
 import dev.gfxkiln.api.bundle.TagOutcome;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,8 +36,13 @@ public record Build(
         Instant created,
         long revision,
         List<Target> targets) {
-/** What to say after a retry, if a target is rejected. */
-public Optional<String> standingRejection() {
-return targets.stream().filter(target -> target.state() == TargetState.REJECTED).findFirst().map(target -> "The rejection on " + target.chip() + " stands: the same bytes are not run again. An admin can lift it with `gfxkiln revoke --lift`.");
-}
+    /** What to say after a retry, if a target is rejected. */
+    public Optional<String> standingRejection() {
+        return targets.stream()
+                .filter(target -> target.state() == TargetState.REJECTED)
+                .findFirst()
+                .map(
+                        target -> "The rejection on " + target.chip()
+                                + " stands: the same bytes are not run again. An admin can lift it with `gfxkiln revoke --lift`.");
+    }
 }

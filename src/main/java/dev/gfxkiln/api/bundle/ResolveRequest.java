@@ -40,4 +40,8 @@ public record ResolveRequest(
                     "manifests: " + manifests.size() + " are more than the limit of " + MAX_MANIFESTS + ".");
         }
     }
+
+    public ResolveRequest forRuntime(@Nullable String other) {
+        return new ResolveRequest(name, version, variant, chip, report, other, accept, operatingSystem, manifests);
+    }
 }

@@ -19,7 +19,8 @@ public record TagOutcome(
         String version,
         @Nullable String previous,
         @Nullable String whyNot,
-        List<Unserved> unserved, List<String> gaps) {
+        List<Unserved> unserved,
+        List<String> gaps) {
 
     /** Machines that could fetch the tag with this variant and runtime. */
     public record Unserved(String chip, String variant, String toolchain, String reason) {
@@ -33,7 +34,8 @@ public record TagOutcome(
     public String describe(String model) {
         String reference = model + ":" + tag;
         if (whyNot != null) {
-            return reference + " was not moved, because " + whyNot + "." + gaps.stream().map(gap -> "\n  " + gap).collect(joining());
+            return reference + " was not moved, because " + whyNot + "."
+                    + gaps.stream().map(gap -> "\n  " + gap).collect(joining());
         }
         String moved = reference + " is now " + version + ".";
         return unserved.isEmpty()

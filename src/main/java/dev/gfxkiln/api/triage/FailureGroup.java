@@ -24,7 +24,9 @@ public record FailureGroup(
         Instant firstSeen,
         Instant lastSeen,
         int returns,
-        @Nullable String note, @Nullable String noteBy, @Nullable String changedBy,
+        @Nullable String note,
+        @Nullable String noteBy,
+        @Nullable String changedBy,
         @Nullable Instant changedAt,
         List<Reach> models,
         List<Reach> chips,
@@ -57,5 +59,5 @@ public record FailureGroup(
             @Nullable String worker) {}
 
     /** Either may be null, which keeps what the group has. */
-public record Change(@Nullable State state, @Nullable String note) {}
+    public record Change(@Nullable State state, @Nullable String note) {}
 }

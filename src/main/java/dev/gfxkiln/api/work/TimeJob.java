@@ -1,15 +1,15 @@
 package dev.gfxkiln.api.work;
 
-import dev.gfxkiln.api.check.PlannedCheck;
-import java.util.LinkedHashMap;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.math.Quantiles;
 import dev.gfxkiln.api.check.Device;
+import dev.gfxkiln.api.check.PlannedCheck;
 import dev.gfxkiln.api.check.TensorValue;
 import dev.gfxkiln.api.toolchain.ToolchainRef;
 import dev.gfxkiln.blob.Blob;
 import dev.gfxkiln.failure.Failure;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -30,7 +30,8 @@ public record TimeJob(
         List<Contender> candidates,
         List<Call> calls,
         int rounds,
-        boolean profile, boolean screen,
+        boolean profile,
+        boolean screen,
         String occasion)
         implements Job {
     /** @param toolchain whose runtime runs it */
@@ -41,13 +42,22 @@ public record TimeJob(
      * @param atol that of the check whose inputs these are, or 0 for none
      */
     public record Call(String function, List<TensorValue> inputs, List<String> seeded, double atol) {
-/** The first check of each function. */
-public static List<Call> of(List<PlannedCheck> checks) {
-Map<String, Call> calls = new LinkedHashMap<>();
-checks.stream().map(PlannedCheck::check).filter(check -> !check.namesNoTensor()).forEach(check -> calls.putIfAbsent(check.function(), new Call(check.function(), check.inputs(), List.of(), requireNonNullElse(check.atol(), 0.0))));
-return List.copyOf(calls.values());
-}
-}
+        /** The first check of each function. */
+        public static List<Call> of(List<PlannedCheck> checks) {
+            Map<String, Call> calls = new LinkedHashMap<>();
+            checks.stream()
+                    .map(PlannedCheck::check)
+                    .filter(check -> !check.namesNoTensor())
+                    .forEach(check -> calls.putIfAbsent(
+                            check.function(),
+                            new Call(
+                                    check.function(),
+                                    check.inputs(),
+                                    List.of(),
+                                    requireNonNullElse(check.atol(), 0.0))));
+            return List.copyOf(calls.values());
+        }
+    }
 
     /**
      * @param candidates in the job's order; empty if the baseline did not run

@@ -2,25 +2,17 @@ package dev.gfxkiln.client.fetch;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.gfxkiln.api.ApiClient;
 import dev.gfxkiln.api.bundle.Bundle;
-import dev.gfxkiln.api.bundle.Model;
-import dev.gfxkiln.api.bundle.Resolution;
 import dev.gfxkiln.api.bundle.ResolveRequest;
 import dev.gfxkiln.api.bundle.VerificationKey;
 import dev.gfxkiln.blob.Blob;
 import dev.gfxkiln.blob.BlobCache;
-import dev.gfxkiln.blob.Sha256;
-import dev.gfxkiln.client.Connection;
-import dev.gfxkiln.client.FetchedBundle;
 import dev.gfxkiln.client.KeyPins;
 import dev.gfxkiln.client.Parallel;
-import dev.gfxkiln.document.Json;
 import dev.gfxkiln.failure.Failure;
 import dev.gfxkiln.provenance.Attested;
 import dev.gfxkiln.provenance.TrustedKeys;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -35,11 +27,10 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Asks a service for a bundle, believes only what is signed, and brings the files into the cache. */
+/** Asks a service or an export for a bundle, believes only what is signed, and brings the files into the cache. */
 public final class Fetcher {
-    private static final Duration SILENCE = Duration.ofSeconds(60);
 
-    private final Connection service;
+    private final BundleSource source;
     private final BlobCache cache;
     private final Answers answers;
     private final Revocations revocations;
@@ -49,7 +40,7 @@ public final class Fetcher {
     /**
      * A bundle that is signed and is what was asked for.
      *
-     * @param service the URL that answered; null when the cache did
+     * @param service the address that answered; null when the cache did
      * @param files where the cache has each file; empty until they are downloaded
      */
     public record Checked(
@@ -66,29 +57,30 @@ public final class Fetcher {
 
     /** @param lockedKeys which keys a lock file believes, given those that the service offers */
     public Fetcher(
-            Connection service,
+            BundleSource source,
             Path home,
             KeyPins pins,
             Function<List<VerificationKey>, Optional<TrustedKeys>> lockedKeys,
             Consumer<String> notes) {
-        this.service = service;
+        this.source = source;
         this.cache = BlobCache.ofClient(home, notes);
-        this.answers = new Answers(home, service.name());
+        this.answers = new Answers(home, source.name());
         this.revocations = new Revocations(home);
         this.pins = pins;
         this.lockedKeys = lockedKeys;
     }
 
     public Checked fetch(ResolveRequest request) throws IOException, InterruptedException {
-        Checked checked = resolve(request);
+        BundleSource.Found found = find(request);
+        Checked checked = check(request, found.answer(), true);
         List<Blob> largestFirst = checked.attested().files().stream()
                 .sorted(Comparator.comparingLong(Blob::size).reversed())
                 .toList();
-        Parallel.each(largestFirst, this::download);
+        Parallel.each(largestFirst, blob -> cache.get(blob, found.files().apply(blob)));
         // Asking again marks them all as in use, and brings back one that was evicted during hours of downloading.
         Map<Blob, Path> files = new HashMap<>();
         for (Blob blob : largestFirst) {
-            files.put(blob, download(blob));
+            files.put(blob, cache.get(blob, found.files().apply(blob)));
         }
         answers.keep(request, checked.answer());
         return checked.with(files, checked.warnings());
@@ -162,69 +154,36 @@ public final class Fetcher {
 
     /** Finds and checks the bundle, and downloads only its manifest. */
     public Checked resolve(ResolveRequest request) throws IOException {
-        Instant sent = Instant.now();
-        Resolution resolution;
+        return check(request, find(request).answer(), true);
+    }
+
+    /** Every bundle of a version, or of the one that a tag points to. */
+    public List<Bundle> list(String name, String versionOrTag) throws IOException {
+        return source.list(name, versionOrTag, this::keys);
+    }
+
+    private BundleSource.Found find(ResolveRequest request) throws IOException {
         try {
-            resolution = api().post("/resolve", request, Resolution.class);
+            return source.find(request, this::keys);
         } catch (Failure e) {
             if (e.kind() == Failure.Kind.NO_FIT || e.kind() == Failure.Kind.NOT_FOUND) {
-                revocations.hearRejected(Json.readList(
-                        Json.write(e.details().getOrDefault("rejected", List.of())), Resolution.Rejected.class));
                 answers.drop(request);
             }
             throw e;
         }
-        revocations.hearRejected(resolution.rejected());
-        Bundle bundle = resolution.bundle();
-        String asked = request.version();
-        boolean viaTag = asked != null
-                && !asked.equals(bundle.version())
-                && api().get("/models/" + ApiClient.encode(request.name()), Model.class)
-                        .tags()
-                        .containsKey(asked);
-        String manifest = manifest(bundle);
-        return check(
-                request,
-                new Answer(
-                        1,
-                        manifest,
-                        bundle.attestations(),
-                        api().getList("/keys", VerificationKey.class),
-                        viaTag,
-                        resolution.warnings(),
-                        sent,
-                        revocations.liftedBefore(sent, Sha256.of(manifest))),
-                true);
+    }
+
+    private TrustedKeys keys(List<VerificationKey> offered) {
+        return lockedKeys.apply(offered).orElseGet(() -> pins.forService(source.name(), offered));
     }
 
     private Checked check(ResolveRequest request, Answer answer, boolean fresh) throws IOException {
-        Optional<TrustedKeys> locked = lockedKeys.apply(answer.keys());
-        TrustedKeys keys = locked.orElseGet(() -> pins.forService(service.name(), answer.keys()));
+        TrustedKeys keys = keys(answer.keys());
         Attested attested = Attested.check(answer.manifest().getBytes(UTF_8), answer.attestations(), keys);
         RequestMatch.require(request, attested, answer.viaTag());
-        if (fresh && locked.isEmpty()) {
-            pins.remember(service.name(), keys);
+        if (fresh && lockedKeys.apply(answer.keys()).isEmpty()) {
+            pins.remember(source.name(), keys);
         }
-        return new Checked(answer, attested, keys, fresh ? api().url() : null, Map.of(), answer.warnings());
-    }
-
-    private Path download(Blob blob) throws IOException {
-        return cache.get(blob, offset -> api().download(blob.sha256(), offset));
-    }
-
-    private String manifest(Bundle bundle) {
-        try (InputStream in = api().download(Sha256.require(String.valueOf(bundle.manifestSha256())), 0)) {
-            return new String(in.readNBytes(FetchedBundle.MAX_MANIFEST_BYTES), UTF_8);
-        } catch (IOException e) {
-            throw Failure.unavailable("The manifest from " + api().url() + " broke off: " + e.getMessage() + ".", e);
-        } catch (Failure e) {
-            throw e.kind() == Failure.Kind.NOT_FOUND
-                    ? Failure.failed("The store does not have the bundle's manifest: tell its operator.")
-                    : e;
-        }
-    }
-
-    private ApiClient api() {
-        return service.api().withTimeout(SILENCE);
+        return new Checked(answer, attested, keys, fresh ? source.address() : null, Map.of(), answer.warnings());
     }
 }

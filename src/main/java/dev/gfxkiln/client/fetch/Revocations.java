@@ -5,6 +5,7 @@ import dev.gfxkiln.api.TargetState;
 import dev.gfxkiln.api.build.Build;
 import dev.gfxkiln.api.bundle.Bundle;
 import dev.gfxkiln.api.bundle.Resolution;
+import dev.gfxkiln.api.distribution.BundleIndex;
 import dev.gfxkiln.blob.Sha256;
 import dev.gfxkiln.client.StoredJson;
 import dev.gfxkiln.document.Json;
@@ -67,6 +68,26 @@ public final class Revocations {
         for (Resolution.Rejected bundle : bundles) {
             hear(bundle.state(), bundle.manifestSha256());
         }
+    }
+
+    /** An index says how things stood when it was written, so that is when they count as heard. */
+    void hear(BundleIndex index) throws IOException {
+        for (BundleIndex.Entry bundle : index.bundles()) {
+            if (bundle.state().lost()
+                    && notBefore(index.issued(), bundle.manifestSha256()).isEmpty()) {
+                AtomicWrite.text(
+                        file(bundle.manifestSha256()),
+                        Json.write(
+                                new Revocation(1, bundle.state(), index.issued().toEpochMilli())));
+            }
+        }
+    }
+
+    /** What was heard of a bundle at this time or later. */
+    Optional<TargetState> notBefore(Instant time, String manifestSha256) {
+        return last(manifestSha256)
+                .filter(revocation -> revocation.heardMillis() >= time.toEpochMilli())
+                .map(Revocation::state);
     }
 
     private void hear(@Nullable TargetState state, @Nullable String manifestSha256) throws IOException {

@@ -1,12 +1,11 @@
 package dev.gfxkiln.client.report;
 
-import dev.gfxkiln.api.compare.ComparisonReport;
-import dev.gfxkiln.api.compare.TargetChange;
-
 import static java.util.stream.Collectors.joining;
 
 import dev.gfxkiln.api.build.Build;
 import dev.gfxkiln.api.build.Target;
+import dev.gfxkiln.api.compare.ComparisonReport;
+import dev.gfxkiln.api.compare.TargetChange;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -64,18 +63,34 @@ public final class MarkdownReport {
     }
 
     public static String of(ComparisonReport report) {
-List<String> lines = new ArrayList<>(List.of("## " + text(report.title()) + ": " + report.state().word(), "", report.bundlesDone() + " of " + report.bundles() + " bundles are done: " + report.tally() + ".", "", "| Model | Module | Chip | Change | Size | Dispatches | Spills | Compile | Detail |", "|---|---|---|---|---|---|---|---|---|"));
-for (TargetChange target : report.targets()) {
-lines.add(Stream.of(List.of(target.model(), target.module(), target.chip(), target.change().word()), target.figures(), List.of(String.join(" ", target.explanation()))).flatMap(List::stream).map(MarkdownReport::text).collect(joining(" | ", "| ", " |")));
-}
-for (ComparisonReport.Group group : report.failures()) {
-lines.addAll(List.of("", "### " + text(group.cause()) + " (" + text(group.signature()) + ")", ""));
-group.describe().stream().flatMap(String::lines).forEach(line -> lines.add("    " + line));
-}
-return String.join("\n", lines) + "\n";
-}
+        List<String> lines = new ArrayList<>(List.of(
+                "## " + text(report.title()) + ": " + report.state().word(),
+                "",
+                report.bundlesDone() + " of " + report.bundles() + " bundles are done: " + report.tally() + ".",
+                "",
+                "| Model | Module | Chip | Change | Size | Dispatches | Spills | Compile | Detail |",
+                "|---|---|---|---|---|---|---|---|---|"));
+        for (TargetChange target : report.targets()) {
+            lines.add(Stream.of(
+                            List.of(
+                                    target.model(),
+                                    target.module(),
+                                    target.chip(),
+                                    target.change().word()),
+                            target.figures(),
+                            List.of(String.join(" ", target.explanation())))
+                    .flatMap(List::stream)
+                    .map(MarkdownReport::text)
+                    .collect(joining(" | ", "| ", " |")));
+        }
+        for (ComparisonReport.Group group : report.failures()) {
+            lines.addAll(List.of("", "### " + text(group.cause()) + " (" + text(group.signature()) + ")", ""));
+            group.describe().stream().flatMap(String::lines).forEach(line -> lines.add("    " + line));
+        }
+        return String.join("\n", lines) + "\n";
+    }
 
-/** How the target came by its vmfb: "cached", the compiler's time, or a dash. */
+    /** How the target came by its vmfb: "cached", the compiler's time, or a dash. */
     public static String compile(Target target) {
         Long millis = target.compileMillis();
         return target.cached()

@@ -36,7 +36,8 @@ public enum Outcome {
                 .anyMatch(why -> why != null && why.cause().equals(Target.WRONG_WEIGHTS))) {
             return Failure.Kind.BAD_INPUT.exitCode();
         }
-        if ((build.tagOutcome() != null && !build.tagOutcome().gaps().isEmpty()) || build.state() == BuildState.FAILED
+        if ((build.tagOutcome() != null && !build.tagOutcome().gaps().isEmpty())
+                || build.state() == BuildState.FAILED
                 || build.targets().stream().anyMatch(target -> target.state().lost())) {
             return 1;
         }

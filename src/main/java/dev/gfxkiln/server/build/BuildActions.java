@@ -1,7 +1,5 @@
 package dev.gfxkiln.server.build;
 
-import org.jspecify.annotations.Nullable;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.gfxkiln.api.Level;
@@ -31,6 +29,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** What people do to a build or a bundle after it is accepted. Call each outside a transaction. */
 @Singleton
@@ -77,15 +76,15 @@ public class BuildActions {
     }
 
     /** Ends a trial's work. The service does this by itself, so it is not in the audit log. */
-public void cancelTrial(String buildId) {
-sql.inTransaction(() -> {
-sql.strings("SELECT name FROM build WHERE id = ?", buildId).forEach(models::lock);
-cancellation.cancelTrial(buildId);
-});
-}
+    public void cancelTrial(String buildId) {
+        sql.inTransaction(() -> {
+            sql.strings("SELECT name FROM build WHERE id = ?", buildId).forEach(models::lock);
+            cancellation.cancelTrial(buildId);
+        });
+    }
 
-/**
- * Tries the failed and cancelled targets again. A rejection stands until an admin lifts it, and only its repair is tried again.
+    /**
+     * Tries the failed and cancelled targets again. A rejection stands until an admin lifts it, and only its repair is tried again.
      *
      * @param force also run again what is known to fail the same way, and offer a held target to devices that had their try
      */
@@ -94,10 +93,10 @@ cancellation.cancelTrial(buildId);
             cancellation.resume(build);
             for (TargetEntity target : build.targets()) {
                 if (target.state == TargetState.REJECTED) {
-requireRetriable(build, target);
-waits.forgetTrials(target.id);
-target.repairing = requireNonNull(target.diagnosis).cause();
-} else if (target.state.lost() && target.state != TargetState.REVOKED) {
+                    requireRetriable(build, target);
+                    waits.forgetTrials(target.id);
+                    target.repairing = requireNonNull(target.diagnosis).cause();
+                } else if (target.state.lost() && target.state != TargetState.REVOKED) {
                     target.forced = force;
                     restart(build, target);
                 } else if (force && target.state == TargetState.HELD) {
@@ -108,9 +107,11 @@ target.repairing = requireNonNull(target.diagnosis).cause();
     }
 
     public Bundle revoke(long bundleId, String reason, String actor) {
-        if (reason.isBlank()) { throw Failure.badInput("Give a reason. Whoever asks for the bundle is told it."); }
-Audit.requireDetail(reason);
-return onBundle(bundleId, actor, "bundle.revoke", reason, bundle -> {
+        if (reason.isBlank()) {
+            throw Failure.badInput("Give a reason. Whoever asks for the bundle is told it.");
+        }
+        Audit.requireDetail(reason);
+        return onBundle(bundleId, actor, "bundle.revoke", reason, bundle -> {
             if (!bundle.state.servable()) {
                 throw Failure.conflict(bundle.label() + " is " + bundle.state.word() + ", so it is not being served.");
             }
@@ -169,10 +170,10 @@ return onBundle(bundleId, actor, "bundle.revoke", reason, bundle -> {
             throw Failure.conflict(bundle.label() + " has been replaced by a later build, so build " + build.id
                     + " cannot be tried again.");
         }
-}
+    }
 
-private void restart(BuildEntity build, TargetEntity target) {
-requireRetriable(build, target);
+    private void restart(BuildEntity build, TargetEntity target) {
+        requireRetriable(build, target);
         target.stopped = false;
         target.diagnosis = null;
         List<String> roles = new ArrayList<>(List.of(TargetEntity.REFERENCE, TargetEntity.VALIDATE));
@@ -208,7 +209,8 @@ requireRetriable(build, target);
         reconciler.reconcile(id);
     }
 
-    private Bundle onBundle(long id, String actor, String action, @Nullable String reason, Consumer<BundleEntity> change) {
+    private Bundle onBundle(
+            long id, String actor, String action, @Nullable String reason, Consumer<BundleEntity> change) {
         reconciler.reconcile(sql.transaction(() -> {
             sql.strings("SELECT name FROM bundle WHERE id = ?", id).forEach(models::lock);
             BundleEntity bundle = BundleEntity.require(id);

@@ -34,11 +34,11 @@ public class MissingBuilds {
         String variant = requireNonNullElse(wanted.variant(), Names.DEFAULT_VARIANT);
         BuildRequest original = sql.first(BuildRequest.class, """
                         SELECT request FROM build JOIN bundle ON bundle.build_id = build.id
-                        WHERE bundle.name = ? AND bundle.version = ? AND bundle.variant = ? AND NOT replaced
+                        WHERE bundle.name = ? AND bundle.version = ? AND bundle.variant = ? AND NOT replaced AND NOT from_export
                         ORDER BY bundle.level IS NULL, number DESC LIMIT 1\
                         """, wanted.name(), version, variant)
-                .orElseThrow(() -> Failure.noFit(
-                        wanted.name() + ":" + version + " has no variant '" + variant + "' to build from."));
+                .orElseThrow(() -> Failure.noFit(wanted.name() + ":" + version + " has no variant '" + variant
+                        + "' whose sources this service has."));
         // The plain processor, so that the bundle serves every card that has it.
         Chip chip = new Chip(device.backend(), device.processor(), List.of(), null);
         Map<String, Object> changes = Map.of(

@@ -2,7 +2,6 @@ package dev.gfxkiln.server.build;
 
 import dev.gfxkiln.api.access.Role;
 import dev.gfxkiln.api.bundle.Bundle;
-import dev.gfxkiln.failure.Failure;
 import dev.gfxkiln.server.auth.Caller;
 import dev.gfxkiln.server.auth.Requires;
 import jakarta.ws.rs.Consumes;
@@ -25,7 +24,7 @@ public class RevocationResource {
 
     public record Revocation(String reason) {}
 
-@POST
+    @POST
     @Path("/bundles/{id}/revoke")
     @Consumes(MediaType.APPLICATION_JSON)
     @Operation(summary = "Stop serving a bundle. Whoever asks for it is told the reason")

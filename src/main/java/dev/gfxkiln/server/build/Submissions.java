@@ -4,13 +4,11 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.gfxkiln.api.Level;
 import dev.gfxkiln.api.Names;
-import dev.gfxkiln.api.TargetState;
 import dev.gfxkiln.api.build.BuildRequest;
 import dev.gfxkiln.api.build.BuildState;
 import dev.gfxkiln.api.build.CompilePlan;
 import dev.gfxkiln.api.build.ModuleRequest;
 import dev.gfxkiln.api.work.CacheKey;
-import dev.gfxkiln.api.work.Capability;
 import dev.gfxkiln.api.work.Job;
 import dev.gfxkiln.blob.Blob;
 import dev.gfxkiln.blob.Sha256;
@@ -32,10 +30,8 @@ import dev.gfxkiln.server.storage.BlobOwner;
 import dev.gfxkiln.server.storage.Blobs;
 import dev.gfxkiln.tensor.Arithmetic;
 import jakarta.inject.Singleton;
-import java.security.SecureRandom;
 import java.util.Arrays;
 import java.util.HashMap;
-import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -47,7 +43,6 @@ import java.util.stream.Collectors;
 /** Accepts build requests: resolves every target, claims their bundles' slots, and records the build, all or nothing. */
 @Singleton
 public class Submissions {
-    private static final SecureRandom RANDOM = new SecureRandom();
 
     private final Sql sql;
     private final Planner planner;
@@ -165,7 +160,7 @@ public class Submissions {
     private String record(
             BuildRequest request, List<Slot> slots, Map<Blob, Arithmetic> arithmetic, String submitter, boolean trial) {
         BuildEntity build = new BuildEntity();
-        build.id = HexFormat.of().toHexDigits(RANDOM.nextLong()).substring(4);
+        build.id = BuildEntity.newId();
         build.name = request.name();
         build.version = requireNonNullElse(
                 request.version(),
@@ -193,17 +188,10 @@ public class Submissions {
             BundleEntity bundle = claim(build, request, slot);
             for (int i = 0; i < slot.plans().size(); i++) {
                 CompilePlan plan = slot.plans().get(i);
-                TargetEntity target = new TargetEntity();
-                target.buildId = build.id;
-                target.bundleId = bundle.id;
-                target.module = request.modules().get(i).name();
-                target.chip = slot.askedChip();
-                target.deviceQueue = Capability.device(plan.chip()).name();
-                target.toolchain = slot.toolchain();
-                target.plan = plan;
+                TargetEntity target =
+                        build.newTarget(bundle, request.modules().get(i).name(), slot.askedChip(), plan);
                 target.arithmetic = arithmetic.get(plan.source());
-                target.state = TargetState.QUEUED;
-                target.since = build.created;
+
                 target.forced = request.force();
                 target.persistAndFlush();
                 transitions.queued(build, target);
@@ -219,29 +207,12 @@ public class Submissions {
 
     private BundleEntity claim(BuildEntity build, BuildRequest request, Slot slot) {
         String recipe = recipe(request, slot);
-        Optional<BundleEntity> present = BundleEntity.<BundleEntity>find(
-                        "name = ?1 and version = ?2 and variant = ?3 and chip = ?4 and toolchain = ?5 and replaced ="
-                                + " false",
-                        build.name,
-                        build.version,
-                        build.variant,
-                        slot.chip(),
-                        slot.toolchain())
-                .firstResultOptional();
+        Optional<BundleEntity> present =
+                BundleEntity.inSlot(build.name, build.version, build.variant, slot.chip(), slot.toolchain());
         if (!build.trial && present.isPresent() && present.get().recipeSha256.equals(recipe)) {
             return present.get();
         }
-        BundleEntity bundle = new BundleEntity();
-        bundle.name = build.name;
-        bundle.version = build.version;
-        bundle.variant = build.variant;
-        bundle.chip = slot.chip();
-        bundle.toolchain = slot.toolchain();
-        bundle.recipeSha256 = recipe;
-        bundle.buildId = build.id;
-        bundle.state = TargetState.QUEUED;
-        bundle.mirrored = true;
-        bundle.created = build.created;
+        BundleEntity bundle = build.newBundle(slot.chip(), slot.toolchain(), recipe);
         if (build.trial) {
             bundle.replaced = true;
             bundle.persistAndFlush();

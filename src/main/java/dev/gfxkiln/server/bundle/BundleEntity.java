@@ -19,6 +19,7 @@ import jakarta.persistence.Table;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The slot (name, version, variant, chip, toolchain), and what fills it. Change it only under its model's lock. */
@@ -73,6 +74,18 @@ public class BundleEntity extends PanacheEntityBase {
     public static BundleEntity require(long id) {
         return BundleEntity.<BundleEntity>findByIdOptional(id)
                 .orElseThrow(() -> Failure.notFound("No bundle has the id " + id + "."));
+    }
+
+    public static Optional<BundleEntity> inSlot(
+            String name, String version, String variant, String chip, String toolchain) {
+        return BundleEntity.<BundleEntity>find(
+                        "name = ?1 and version = ?2 and variant = ?3 and chip = ?4 and toolchain = ?5 and replaced = false",
+                        name,
+                        version,
+                        variant,
+                        chip,
+                        toolchain)
+                .firstResultOptional();
     }
 
     /** Without attestations. */

@@ -1,10 +1,9 @@
 package dev.gfxkiln.server.bundle;
 
-import dev.gfxkiln.api.bundle.Miss;
-
 import dev.gfxkiln.api.Page;
 import dev.gfxkiln.api.access.Role;
 import dev.gfxkiln.api.bundle.Bundle;
+import dev.gfxkiln.api.bundle.Miss;
 import dev.gfxkiln.api.bundle.Resolution;
 import dev.gfxkiln.api.bundle.ResolveRequest;
 import dev.gfxkiln.api.bundle.VerificationKey;
@@ -115,7 +114,10 @@ public class BundleResource {
         return signer.publicKeys();
     }
 
-@GET @Path("/misses")
-@Operation(summary = "List what fetches have asked for and would still not find, the 100 most frequent")
-public List<Miss> misses() { return misses.list(); }
+    @GET
+    @Path("/misses")
+    @Operation(summary = "List what fetches have asked for and would still not find, the 100 most frequent")
+    public List<Miss> misses() {
+        return misses.list();
+    }
 }

@@ -39,10 +39,10 @@ class Candidates {
      * Statements may be megabytes, so few bundles come with theirs: the one with the id {@code chosen}, and those built
      * for {@code likely}, or for it without its features, whose statements are small.
      */
-    List<Candidate> read(ResolveRequest request, String likely, long chosen) {
+    List<StoredCandidate> read(ResolveRequest request, String likely, long chosen) {
         String asked = version(request);
         return sql.list(
-                Candidate.class,
+                StoredCandidate.class,
                 READ,
                 chosen,
                 likely,

@@ -1,7 +1,5 @@
 package dev.gfxkiln.server.bundle;
 
-import dev.gfxkiln.api.bundle.TagMove;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.gfxkiln.api.Page;
@@ -9,6 +7,7 @@ import dev.gfxkiln.api.access.Role;
 import dev.gfxkiln.api.bundle.Bundle;
 import dev.gfxkiln.api.bundle.Manifest;
 import dev.gfxkiln.api.bundle.Model;
+import dev.gfxkiln.api.bundle.TagMove;
 import dev.gfxkiln.api.bundle.TaggedModel;
 import dev.gfxkiln.document.Json;
 import dev.gfxkiln.failure.Failure;
@@ -39,14 +38,14 @@ import org.jspecify.annotations.Nullable;
 public class ModelResource {
     private final Models models;
     private final Tags tags;
-    
+
     private final Resolver resolver;
     private final Downloads downloads;
     private final Caller caller;
 
-    ModelResource(Models models,  Resolver resolver, Downloads downloads, Caller caller, Tags tags) {
+    ModelResource(Models models, Resolver resolver, Downloads downloads, Caller caller, Tags tags) {
         this.models = models;
-        
+
         this.resolver = resolver;
         this.downloads = downloads;
         this.caller = caller;
@@ -66,11 +65,16 @@ public class ModelResource {
         return models.get(name);
     }
 
-    @PUT @Path("/{name}/tags/{tag}") @Requires(Role.BUILD) @Consumes(MediaType.APPLICATION_JSON)
-@Operation(summary = "Point a tag at a version. A protected tag refuses one that falls short, with the gaps")
-public TaggedModel tag(@PathParam("name") String name, @PathParam("tag") String tag, TagMove.Request move) { return tags.moveByHand(name, tag, move, caller.token()); }
+    @PUT
+    @Path("/{name}/tags/{tag}")
+    @Requires(Role.BUILD)
+    @Consumes(MediaType.APPLICATION_JSON)
+    @Operation(summary = "Point a tag at a version. A protected tag refuses one that falls short, with the gaps")
+    public TaggedModel tag(@PathParam("name") String name, @PathParam("tag") String tag, TagMove.Request move) {
+        return tags.moveByHand(name, tag, move, caller.token());
+    }
 
-@PUT
+    @PUT
     @Path("/{name}/pins/{version}")
     @Requires(Role.BUILD)
     @Transactional

@@ -8,6 +8,7 @@ import dev.gfxkiln.chip.Chip;
 import dev.gfxkiln.chip.ChipCatalog;
 import dev.gfxkiln.chip.report.Detection;
 import dev.gfxkiln.failure.Failure;
+import dev.gfxkiln.selection.BundleSelection;
 import jakarta.inject.Singleton;
 import java.util.List;
 import java.util.function.Supplier;
@@ -41,19 +42,31 @@ public class Resolver {
 
     /** @param chosen the id of the bundle that an earlier read found best but left without its statements, or 0 */
     private Stamped choose(ResolveRequest request, List<Chip> devices, long chosen) {
-        List<Candidate> found = candidates.read(request, devices.get(0).id(), chosen);
-        BundleSelection selection = new BundleSelection(request, devices, found);
-        Candidate best = selection.best().orElseThrow(() -> {
-String version = found.isEmpty() ? version(request) : found.get(0).bundle().version();
-misses.count(request, version, devices.get(0));
-return selection.miss(version);
-});
-if (best.statements() == null && best.bundle().id() != chosen) {
-            return choose(request, devices, best.bundle().id());
+        List<StoredCandidate> found = candidates.read(request, devices.get(0).id(), chosen);
+        BundleSelection selection = new BundleSelection(
+                request, devices, found.stream().map(StoredCandidate::candidate).toList());
+        long best = selection
+                .best()
+                .orElseThrow(() -> {
+                    String version = found.isEmpty()
+                            ? version(request)
+                            : found.get(0).bundle().version();
+                    misses.count(request, version, devices.get(0));
+                    return selection.miss(version);
+                })
+                .bundle()
+                .id();
+        Signer.Statements statements = found.stream()
+                .filter(one -> one.bundle().id() == best)
+                .findFirst()
+                .orElseThrow()
+                .statements();
+        if (statements == null && best != chosen) {
+            return choose(request, devices, best);
         }
         return new Stamped(
-                selection.resolution(signer.attest(best.bundle().id(), requireNonNull(best.statements()))),
-                found.stream().map(Candidate::stamp).toList());
+                selection.resolution(signer.attest(best, requireNonNull(statements))),
+                found.stream().map(StoredCandidate::stamp).toList());
     }
 
     /** The machine's chip, and after it the same GPU through Vulkan where the report shows that too. */

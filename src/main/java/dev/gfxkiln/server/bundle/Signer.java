@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.gfxkiln.api.bundle.Envelope;
 import dev.gfxkiln.api.bundle.VerificationKey;
+import dev.gfxkiln.api.distribution.BundleIndex;
 import dev.gfxkiln.blob.Sha256;
 import dev.gfxkiln.provenance.SigningKeys;
 import dev.gfxkiln.server.database.Sql;
@@ -41,12 +42,16 @@ public class Signer {
             @Nullable String covers,
             @Nullable List<List<Envelope.Signed>> signatures) {}
 
-    List<VerificationKey> publicKeys() {
+    public BundleIndex.Signed sign(BundleIndex index) {
+        return keys.sign(index);
+    }
+
+    public List<VerificationKey> publicKeys() {
         return keys.publicKeys();
     }
 
     /** Empty unless the bundle is served. */
-    List<Envelope> attest(BundleEntity bundle) {
+    public List<Envelope> attest(BundleEntity bundle) {
         if (!bundle.state.servable() || bundle.replaced) {
             return List.of();
         }

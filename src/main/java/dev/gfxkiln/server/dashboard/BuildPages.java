@@ -1,13 +1,10 @@
 package dev.gfxkiln.server.dashboard;
 
-import dev.gfxkiln.server.bundle.BundleEntity;
-
 import dev.gfxkiln.api.TargetState;
 import dev.gfxkiln.api.access.Role;
 import dev.gfxkiln.api.build.Build;
 import dev.gfxkiln.api.build.BuildState;
 import dev.gfxkiln.api.build.Target;
-import dev.gfxkiln.api.triage.BisectRequest;
 import dev.gfxkiln.api.triage.Bisection;
 import dev.gfxkiln.diagnosis.Diagnosis;
 import dev.gfxkiln.document.Word;
@@ -15,10 +12,9 @@ import dev.gfxkiln.failure.Failure;
 import dev.gfxkiln.profile.Flag;
 import dev.gfxkiln.server.auth.Caller;
 import dev.gfxkiln.server.auth.Requires;
-import dev.gfxkiln.server.build.BuildActions;
 import dev.gfxkiln.server.build.Builds;
-import dev.gfxkiln.server.build.OfferTrials;
 import dev.gfxkiln.server.build.ReaderView;
+import dev.gfxkiln.server.bundle.BundleEntity;
 import dev.gfxkiln.server.database.Sql;
 import dev.gfxkiln.server.http.Paging;
 import dev.gfxkiln.server.pipeline.Inspector;
@@ -28,7 +24,6 @@ import dev.gfxkiln.server.triage.Bisections;
 import dev.gfxkiln.server.triage.Reductions;
 import jakarta.ws.rs.DefaultValue;
 import jakarta.ws.rs.GET;
-import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
 import jakarta.ws.rs.PathParam;
 import jakarta.ws.rs.Produces;
@@ -47,42 +42,38 @@ public class BuildPages {
     private final Sql sql;
     private final BuildRows rows;
     private final Builds builds;
-    
+
     private final Waits waits;
     private final Inspector inspector;
     private final TaskLogs logs;
     private final Reductions reductions;
     private final Bisections bisections;
-    
+
     private final Caller caller;
-    
 
     BuildPages(
             Views views,
             Sql sql,
             BuildRows rows,
             Builds builds,
-            
             Waits waits,
             Inspector inspector,
             TaskLogs logs,
             Reductions reductions,
             Bisections bisections,
-            
             Caller caller) {
-        
+
         this.views = views;
         this.sql = sql;
         this.rows = rows;
         this.builds = builds;
-        
+
         this.waits = waits;
         this.inspector = inspector;
         this.logs = logs;
         this.reductions = reductions;
         this.bisections = bisections;
         this.caller = caller;
-        
     }
 
     @GET
@@ -98,7 +89,8 @@ public class BuildPages {
                 .data(
                         "builds",
                         held.isBlank() ? rows.list(Routes.given(name), wanted, paging) : rows.heldFor(held, paging))
-                .data("byId", rows.withId(name)).data("name", name.strip())
+                .data("byId", rows.withId(name))
+                .data("name", name.strip())
                 .data("state", wanted == null ? "" : wanted.word())
                 .data("states", List.of(BuildState.values()))
                 .data("held", held)
@@ -126,7 +118,17 @@ public class BuildPages {
         Diagnosis diagnosis = target.diagnosis();
         boolean stopped = sql.exists("SELECT 1 FROM target WHERE build_id = ? AND stopped AND state = 'HELD'", id);
         return views.of("build")
-                .data("build", build).data("label", BuildLabel.of(build.state(), build.targets().stream().map(Target::state).toList(), stopped)).data("bundle", sql.transaction(() -> BundleEntity.require(target.bundleId()).view()))
+                .data("build", build)
+                .data(
+                        "label",
+                        BuildLabel.of(
+                                build.state(),
+                                build.targets().stream().map(Target::state).toList(),
+                                stopped))
+                .data(
+                        "bundle",
+                        sql.transaction(
+                                () -> BundleEntity.require(target.bundleId()).view()))
                 .data("target", target)
                 .data(
                         "cancellable",
@@ -155,7 +157,10 @@ public class BuildPages {
                                 .orElse(null))
                 .data("reproducible", maySeeSources && reductions.reproducible(target.id()))
                 .data("reduction", maySeeSources ? reductions.get(target.id()).orElse(null) : null)
-                .data("bisection", bisection).data("bisected", maySeeSources ? bisections.lastResult(target.id(), null).orElse(null) : null)
+                .data("bisection", bisection)
+                .data(
+                        "bisected",
+                        maySeeSources ? bisections.lastResult(target.id(), null).orElse(null) : null)
                 .data("bisectionLog", bisection == null ? null : LogWindow.endOf(bisections.log(id, target.id())))
                 .render();
     }

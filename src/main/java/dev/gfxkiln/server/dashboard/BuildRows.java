@@ -1,7 +1,6 @@
 package dev.gfxkiln.server.dashboard;
 
-import java.util.Locale;
-
+import com.google.common.base.Strings;
 import dev.gfxkiln.api.Page;
 import dev.gfxkiln.api.TargetState;
 import dev.gfxkiln.api.build.BuildState;
@@ -9,11 +8,11 @@ import dev.gfxkiln.server.database.Sql;
 import dev.gfxkiln.server.http.Paging;
 import jakarta.inject.Singleton;
 import java.time.Instant;
-import com.google.common.base.Strings;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -46,9 +45,12 @@ public class BuildRows {
             BuildState state,
             String submittedBy,
             Instant created,
-            boolean stopped, List<Share> targets) {
-public BuildLabel label() { return BuildLabel.of(state, targets.stream().map(Share::state).toList(), stopped); }
-}
+            boolean stopped,
+            List<Share> targets) {
+        public BuildLabel label() {
+            return BuildLabel.of(state, targets.stream().map(Share::state).toList(), stopped);
+        }
+    }
 
     /** How many of a build's targets are in one state, and a few of their chips. */
     public record Share(TargetState state, long count, String chips) {}
@@ -77,12 +79,18 @@ public BuildLabel label() { return BuildLabel.of(state, targets.stream().map(Sha
     }
 
     /** Those whose ids begin like this, if it looks like the start of one. */
-List<Row> withId(String typed) {
-String start = typed.strip().toLowerCase(Locale.ROOT);
-return start.matches("[0-9a-f]{6,12}") ? sql.list(Row.class, BUILDS + " WHERE id BETWEEN ? AND ? ORDER BY id LIMIT 10", Strings.padEnd(start, 12, '0'), Strings.padEnd(start, 12, 'f')) : List.of();
-}
+    List<Row> withId(String typed) {
+        String start = typed.strip().toLowerCase(Locale.ROOT);
+        return start.matches("[0-9a-f]{6,12}")
+                ? sql.list(
+                        Row.class,
+                        BUILDS + " WHERE id BETWEEN ? AND ? ORDER BY id LIMIT 10",
+                        Strings.padEnd(start, 12, '0'),
+                        Strings.padEnd(start, 12, 'f'))
+                : List.of();
+    }
 
-/** The builds of the newest targets that are held for a chip. */
+    /** The builds of the newest targets that are held for a chip. */
     Page<Row> heldFor(String chip, Paging paging) {
         record Held(long id, String buildId) {}
         Page<String> ids = paging.page(

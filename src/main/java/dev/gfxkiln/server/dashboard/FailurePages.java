@@ -47,7 +47,8 @@ public class FailurePages {
             Reductions reductions,
             Bisections bisections,
             Toolchains toolchains,
-            Caller caller, StaleActions stale) {
+            Caller caller,
+            StaleActions stale) {
         this.views = views;
         this.groups = groups;
         this.reductions = reductions;
@@ -107,7 +108,10 @@ public class FailurePages {
                                 : reductions.get(latest.targetId()).orElse(null))
                 .data("compiled", latest != null && reductions.ran(latest.targetId()))
                 .data("reproducible", latest != null && reductions.reproducible(latest.targetId()))
-                .data("history", groups.history(signature)).data("bisection", bisections.ofGroup(signature).orElse(null)).data("bisected", bisections.lastResult(0, signature).orElse(null)).data("bisectionLog", null)
+                .data("history", groups.history(signature))
+                .data("bisection", bisections.ofGroup(signature).orElse(null))
+                .data("bisected", bisections.lastResult(0, signature).orElse(null))
+                .data("bisectionLog", null)
                 .render();
     }
 
@@ -115,13 +119,13 @@ public class FailurePages {
     @Path("/{signature}/state")
     @Consumes(MediaType.APPLICATION_FORM_URLENCODED)
     @Produces(Routes.MESSAGE)
-public String change(
+    public String change(
             @PathParam("signature") String signature,
             @FormParam("state") @DefaultValue("") String state,
             @FormParam("note") @Nullable String note) {
         stale.refuse("failure", groups.get(signature).signature());
-FailureGroup.State wanted = state.isEmpty() ? null : Word.parse(FailureGroup.State.class, state);
-groups.change(signature, new FailureGroup.Change(wanted, Routes.given(note)), caller.name());
-return wanted == null ? "The note is added." : "The group is " + wanted.word() + ".";
-}
+        FailureGroup.State wanted = state.isEmpty() ? null : Word.parse(FailureGroup.State.class, state);
+        groups.change(signature, new FailureGroup.Change(wanted, Routes.given(note)), caller.name());
+        return wanted == null ? "The note is added." : "The group is " + wanted.word() + ".";
+    }
 }

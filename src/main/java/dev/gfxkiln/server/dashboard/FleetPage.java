@@ -1,9 +1,5 @@
 package dev.gfxkiln.server.dashboard;
 
-import jakarta.ws.rs.Consumes;
-import jakarta.ws.rs.FormParam;
-import jakarta.ws.rs.core.MediaType;
-
 import dev.gfxkiln.api.Page;
 import dev.gfxkiln.api.access.Role;
 import dev.gfxkiln.api.work.WorkerStatus;
@@ -14,13 +10,16 @@ import dev.gfxkiln.server.fleet.Fleet;
 import dev.gfxkiln.server.http.Paging;
 import dev.gfxkiln.server.metrics.Queues;
 import dev.gfxkiln.server.metrics.Tallies;
+import jakarta.ws.rs.Consumes;
 import jakarta.ws.rs.DefaultValue;
+import jakarta.ws.rs.FormParam;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
 import jakarta.ws.rs.PathParam;
 import jakarta.ws.rs.Produces;
 import jakarta.ws.rs.QueryParam;
+import jakarta.ws.rs.core.MediaType;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
@@ -85,23 +84,39 @@ public class FleetPage {
                 .render();
     }
 
-    @POST @Path("/{name}/drain") @Requires(Role.ADMIN) @Produces(Routes.MESSAGE) @Consumes(MediaType.APPLICATION_FORM_URLENCODED)
-public String drain(@PathParam("name") String name, @QueryParam("undo") boolean undo, @FormParam("reason") @Nullable String reason) {
-stale.refuse("worker", name);
-fleet.drain(name, !undo, Routes.given(reason), caller.name());
-return name + (undo ? " takes tasks again." : " takes no more tasks.");
-}
+    @POST
+    @Path("/{name}/drain")
+    @Requires(Role.ADMIN)
+    @Produces(Routes.MESSAGE)
+    @Consumes(MediaType.APPLICATION_FORM_URLENCODED)
+    public String drain(
+            @PathParam("name") String name,
+            @QueryParam("undo") boolean undo,
+            @FormParam("reason") @Nullable String reason) {
+        stale.refuse("worker", name);
+        fleet.drain(name, !undo, Routes.given(reason), caller.name());
+        return name + (undo ? " takes tasks again." : " takes no more tasks.");
+    }
 
-@POST @Path("/{name}/quarantine") @Requires(Role.ADMIN) @Produces(Routes.MESSAGE)
-public String quarantine(@PathParam("name") String name, @QueryParam("device") @DefaultValue("") String device, @QueryParam("undo") boolean undo) {
-stale.refuse("device", Fleet.key(name, device));
-fleet.quarantine(name, device, undo, caller.name());
-return device + (undo ? " is released." : " is quarantined.");
-}
+    @POST
+    @Path("/{name}/quarantine")
+    @Requires(Role.ADMIN)
+    @Produces(Routes.MESSAGE)
+    public String quarantine(
+            @PathParam("name") String name,
+            @QueryParam("device") @DefaultValue("") String device,
+            @QueryParam("undo") boolean undo) {
+        stale.refuse("device", Fleet.key(name, device));
+        fleet.quarantine(name, device, undo, caller.name());
+        return device + (undo ? " is released." : " is quarantined.");
+    }
 
-@POST @Path("/{name}/self-test") @Requires(Role.ADMIN) @Produces(Routes.MESSAGE)
-public String selfTest(@PathParam("name") String name, @QueryParam("device") @DefaultValue("") String device) {
-fleet.askForSelfTest(name, device, caller.name());
-return device + " is tested once it is free.";
-}
+    @POST
+    @Path("/{name}/self-test")
+    @Requires(Role.ADMIN)
+    @Produces(Routes.MESSAGE)
+    public String selfTest(@PathParam("name") String name, @QueryParam("device") @DefaultValue("") String device) {
+        fleet.askForSelfTest(name, device, caller.name());
+        return device + " is tested once it is free.";
+    }
 }

@@ -1,28 +1,40 @@
 package dev.gfxkiln.server.dashboard;
 
-import java.util.Map;
-import dev.gfxkiln.api.access.AuditEntry;
-
 import dev.gfxkiln.api.ApiClient;
+import dev.gfxkiln.api.access.AuditEntry;
 import dev.gfxkiln.document.Word;
 import io.quarkus.qute.TemplateExtension;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.stream.IntStream;
 
 /** How the templates write values. Each method is a property of its first parameter. */
 @TemplateExtension
 public final class Formats {
     private static final Map<String, String> ACTS = Map.ofEntries(
-Map.entry("failure.open", "opened it again"), Map.entry("failure.acknowledged", "acknowledged it"), Map.entry("failure.fixed", "marked it fixed"), Map.entry("failure.note", "added a note"),
-Map.entry("worker.drain", "drained it"), Map.entry("worker.resume", "resumed it"), Map.entry("device.quarantine", "quarantined it"), Map.entry("device.release", "released it"),
-Map.entry("build.cancel", "cancelled it"), Map.entry("build.retry", "retried it"), Map.entry("bundle.revoke", "revoked it"), Map.entry("bundle.lift", "lifted it"), Map.entry("bundle.revalidate", "had it validated again"),
-Map.entry("bisect.start", "started a bisection"), Map.entry("bisect.cancel", "stopped its bisection"),
-Map.entry("comparison.stop", "stopped it"), Map.entry("comparison.resume", "resumed it"), Map.entry("comparison.publish", "published it"));
+            Map.entry("failure.open", "opened it again"),
+            Map.entry("failure.acknowledged", "acknowledged it"),
+            Map.entry("failure.fixed", "marked it fixed"),
+            Map.entry("failure.note", "added a note"),
+            Map.entry("worker.drain", "drained it"),
+            Map.entry("worker.resume", "resumed it"),
+            Map.entry("device.quarantine", "quarantined it"),
+            Map.entry("device.release", "released it"),
+            Map.entry("build.cancel", "cancelled it"),
+            Map.entry("build.retry", "retried it"),
+            Map.entry("bundle.revoke", "revoked it"),
+            Map.entry("bundle.lift", "lifted it"),
+            Map.entry("bundle.revalidate", "had it validated again"),
+            Map.entry("bisect.start", "started a bisection"),
+            Map.entry("bisect.cancel", "stopped its bisection"),
+            Map.entry("comparison.stop", "stopped it"),
+            Map.entry("comparison.resume", "resumed it"),
+            Map.entry("comparison.publish", "published it"));
 
-private Formats() {}
+    private Formats() {}
 
     /** A piece of a message: what stood between backticks is code. */
     public record Piece(String text, boolean code) {}
@@ -32,9 +44,11 @@ private Formats() {}
     }
 
     /** What its actor did, as the rest of a sentence. */
-public static String act(AuditEntry entry) { return ACTS.getOrDefault(entry.action(), entry.action()); }
+    public static String act(AuditEntry entry) {
+        return ACTS.getOrDefault(entry.action(), entry.action());
+    }
 
-public static String inUrl(String text) {
+    public static String inUrl(String text) {
         return ApiClient.encode(text);
     }
 

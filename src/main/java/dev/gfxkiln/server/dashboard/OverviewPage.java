@@ -5,6 +5,7 @@ import dev.gfxkiln.api.triage.FailureGroup;
 import dev.gfxkiln.document.Word;
 import dev.gfxkiln.server.auth.Requires;
 import dev.gfxkiln.server.database.Sql;
+import dev.gfxkiln.server.exchange.Mirrors;
 import dev.gfxkiln.server.metrics.ChartPeriod;
 import dev.gfxkiln.server.metrics.History;
 import dev.gfxkiln.server.metrics.Measure;
@@ -32,13 +33,15 @@ public class OverviewPage {
     private final Tallies tallies;
     private final Queues queues;
     private final FailureGroups groups;
+    private final Mirrors mirrors;
 
-    OverviewPage(Views views, Sql sql, Tallies tallies, Queues queues, FailureGroups groups) {
+    OverviewPage(Views views, Sql sql, Tallies tallies, Queues queues, FailureGroups groups, Mirrors mirrors) {
         this.views = views;
         this.sql = sql;
         this.tallies = tallies;
         this.queues = queues;
         this.groups = groups;
+        this.mirrors = mirrors;
     }
 
     @GET
@@ -83,6 +86,11 @@ public class OverviewPage {
                                 .sorted(Comparator.comparing(Queues.Queue::held).reversed())
                                 .toList())
                 .data("groups", topGroups(span))
+                .data(
+                        "failingMirrors",
+                        mirrors.list().stream()
+                                .filter(mirror -> mirror.failures() > 0)
+                                .count())
                 .data("fresh", sql.number("SELECT max(number) FROM build") == 0)
                 .render();
     }

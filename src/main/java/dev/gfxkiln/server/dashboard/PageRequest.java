@@ -17,7 +17,7 @@ public class PageRequest {
     private URI address = URI.create(Routes.HOME);
     private @Nullable Token token;
     private String csrf = "";
-private long seen = Long.MAX_VALUE;
+    private long seen = Long.MAX_VALUE;
 
     void begin(URI requested) {
         address = requested;
@@ -28,15 +28,21 @@ private long seen = Long.MAX_VALUE;
         csrf = Sessions.csrf(cookie);
     }
 
-    void saw(long auditEntry) { seen = auditEntry; }
+    void saw(long auditEntry) {
+        seen = auditEntry;
+    }
 
-/** The latest entry of the audit log that the page knows of. */
-public long seen() { return seen; }
+    /** The latest entry of the audit log that the page knows of. */
+    public long seen() {
+        return seen;
+    }
 
-/** The service's URL as this request has it. Behind a proxy the page's script knows better. */
-public String origin() { return address.getScheme() + "://" + address.getRawAuthority(); }
+    /** The service's URL as this request has it. Behind a proxy the page's script knows better. */
+    public String origin() {
+        return address.getScheme() + "://" + address.getRawAuthority();
+    }
 
-/** Null without a session. */
+    /** Null without a session. */
     public @Nullable Token token() {
         return token;
     }

@@ -9,11 +9,11 @@ final class Routes {
     static final String SESSION_COOKIE = "gfxkiln_session";
     static final String CSRF_HEADER = "X-CSRF-Token";
 
-/** The latest entry of the audit log when the page that sends an action was drawn. */
-static final String SEEN_HEADER = "X-Seen";
+    /** The latest entry of the audit log when the page that sends an action was drawn. */
+    static final String SEEN_HEADER = "X-Seen";
 
-/** What an action answers with: a sentence for the page to show. */
-static final String MESSAGE = "text/plain;charset=UTF-8";
+    /** What an action answers with: a sentence for the page to show. */
+    static final String MESSAGE = "text/plain;charset=UTF-8";
 
     private Routes() {}
 

@@ -1,13 +1,12 @@
 package dev.gfxkiln.server.dashboard;
 
-import dev.gfxkiln.server.auth.Audit;
-
 import static java.util.Objects.requireNonNullElse;
 
 import dev.gfxkiln.api.access.Role;
 import dev.gfxkiln.api.access.Token;
 import dev.gfxkiln.failure.Failure;
 import dev.gfxkiln.server.auth.AccessFilter;
+import dev.gfxkiln.server.auth.Audit;
 import dev.gfxkiln.server.auth.Caller;
 import dev.gfxkiln.server.auth.RateLimit;
 import dev.gfxkiln.server.auth.Requires;
@@ -16,9 +15,9 @@ import jakarta.ws.rs.container.ContainerRequestContext;
 import jakarta.ws.rs.container.ResourceInfo;
 import jakarta.ws.rs.core.Cookie;
 import java.util.List;
-import org.apache.commons.lang3.math.NumberUtils;
 import java.util.Optional;
 import java.util.Set;
+import org.apache.commons.lang3.math.NumberUtils;
 import org.jboss.resteasy.reactive.server.ServerRequestFilter;
 
 /** Holds every route outside {@code /api} to its {@link Requires}. One that names no role is for admins alone. */
@@ -30,7 +29,13 @@ public class SessionFilter {
     private final boolean anonymousRead;
     private final Audit audit;
 
-    SessionFilter(Sessions sessions, PageRequest visit, Caller caller, RateLimit rateLimit, ServerSettings settings, Audit audit) {
+    SessionFilter(
+            Sessions sessions,
+            PageRequest visit,
+            Caller caller,
+            RateLimit rateLimit,
+            ServerSettings settings,
+            Audit audit) {
         this.sessions = sessions;
         this.visit = visit;
         this.caller = caller;
@@ -70,8 +75,11 @@ public class SessionFilter {
             throw new Failure(Failure.Kind.UNAUTHENTICATED, "Sign in to the dashboard first.");
         }
         rateLimit.admit(caller.name(), System.nanoTime());
-// Before the page reads anything, so that it has seen all that it claims to.
-visit.saw(changes ? NumberUtils.toLong(request.getHeaderString(Routes.SEEN_HEADER), Long.MAX_VALUE) : audit.latest());
+        // Before the page reads anything, so that it has seen all that it claims to.
+        visit.saw(
+                changes
+                        ? NumberUtils.toLong(request.getHeaderString(Routes.SEEN_HEADER), Long.MAX_VALUE)
+                        : audit.latest());
     }
 
     private void admit(Token token, String cookie, List<Role> roles) {

@@ -60,8 +60,9 @@ public class TuningPages {
     @POST
     @Path("/{id}/stop")
     @Produces(Routes.MESSAGE)
-public String stop(@PathParam("id") long id) { actions.stop(id, caller.name());
-return "The tuning tries nothing more.";
+    public String stop(@PathParam("id") long id) {
+        actions.stop(id, caller.name());
+        return "The tuning tries nothing more.";
     }
 
     /** The best time against the trials, as an SVG path in a box of 100 by 100 whose bottom is 0 ms. */

@@ -25,7 +25,11 @@ import org.jspecify.annotations.Nullable;
  * @param pools the chips whose workers start when there is work for them
  */
 public record Capacity(
-        Map<String, Long> memory, boolean discovering, List<WorkerStatus.Slot> devices, List<Chip> pools, List<Drained> drained) {
+        Map<String, Long> memory,
+        boolean discovering,
+        List<WorkerStatus.Slot> devices,
+        List<Chip> pools,
+        List<Drained> drained) {
     private static final Map<String, Need> NEEDS = Map.of(
             Capability.COMPILE.name(), new Need("a worker that compiles", "gfxkiln worker"),
             Capability.IMPORT.name(), new Need("a worker that imports ONNX", "gfxkiln worker --import"),
@@ -35,13 +39,13 @@ public record Capacity(
     private record Need(String worker, String command) {}
 
     /** @param how who drained it and why, as a clause */
-public record Drained(String worker, String how, List<String> capabilities, List<Device> devices) {
-String describe() {
-return worker + " " + how + ". `gfxkiln fleet drain --resume " + worker + "` gives it tasks again";
-}
-}
+    public record Drained(String worker, String how, List<String> capabilities, List<Device> devices) {
+        String describe() {
+            return worker + " " + how + ". `gfxkiln fleet drain --resume " + worker + "` gives it tasks again";
+        }
+    }
 
-public enum Prospect {
+    public enum Prospect {
         /** Something that is online will get to it. */
         ONLINE,
         /** A pool will start a worker for it. */
@@ -67,19 +71,28 @@ public enum Prospect {
     }
 
     /** What is missing and how to get it. Empty while an online worker offers the capability. */
-public Optional<String> lacking(String capability) {
-if (memory.containsKey(capability)) { return Optional.empty(); }
-Need need = NEEDS.getOrDefault(capability, new Need("a worker that offers " + capability, "gfxkiln worker"));
-return Optional.of(need.worker() + "; " + drained.stream().filter(worker -> worker.capabilities().contains(capability)).findFirst().map(Drained::describe).orElse("none is online. Start `" + need.command() + "`"));
-}
+    public Optional<String> lacking(String capability) {
+        if (memory.containsKey(capability)) {
+            return Optional.empty();
+        }
+        Need need = NEEDS.getOrDefault(capability, new Need("a worker that offers " + capability, "gfxkiln worker"));
+        return Optional.of(need.worker() + "; "
+                + drained.stream()
+                        .filter(worker -> worker.capabilities().contains(capability))
+                        .findFirst()
+                        .map(Drained::describe)
+                        .orElse("none is online. Start `" + need.command() + "`"));
+    }
 
-public String whyQueued(Task task) {
+    public String whyQueued(Task task) {
         if (task.state() == TaskState.RUNNING) {
             return "its " + task.phase() + " on " + task.worker();
         }
         Optional<String> lacking = lacking(task.queue());
-if (lacking.isPresent()) { return lacking.get(); }
-long largest = memory.getOrDefault(task.queue(), 0L);
+        if (lacking.isPresent()) {
+            return lacking.get();
+        }
+        long largest = memory.getOrDefault(task.queue(), 0L);
         if (task.memoryBytes() > largest) {
             return "a worker with " + mebibytes(task.memoryBytes()) + " for one compile; the largest online has "
                     + mebibytes(largest);
@@ -107,11 +120,15 @@ long largest = memory.getOrDefault(task.queue(), 0L);
         if (matching.isEmpty() && pools.stream().anyMatch(pool -> serves(pool, chip))) {
             return new Outlook(Prospect.POOL, "the " + queue + " pool to start a worker");
         }
-        Optional<Drained> resting = drained.stream().filter(worker -> worker.devices().stream().anyMatch(device -> fits(device, queue))).findFirst();
-if (resting.isPresent()) {
-return new Outlook(Prospect.NONE, "a worker with a " + queue + " device; " + resting.get().describe());
-}
-String others =
+        Optional<Drained> resting = drained.stream()
+                .filter(worker -> worker.devices().stream().anyMatch(device -> fits(device, queue)))
+                .findFirst();
+        if (resting.isPresent()) {
+            return new Outlook(
+                    Prospect.NONE,
+                    "a worker with a " + queue + " device; " + resting.get().describe());
+        }
+        String others =
                 obstacles.isEmpty() ? "" : " (" + obstacles.stream().limit(3).collect(joining("; ")) + ")";
         return new Outlook(
                 Prospect.NONE,

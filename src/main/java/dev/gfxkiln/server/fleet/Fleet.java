@@ -158,7 +158,12 @@ public class Fleet {
     @Transactional
     public WorkerStatus drain(String name, boolean draining, @Nullable String reason, String actor) {
         audit.record(actor, draining ? "worker.drain" : "worker.resume", name, reason);
-        sql.update("UPDATE worker SET draining = ?, drained_by = ?, drain_reason = ? WHERE name = ?", draining, draining ? actor : null, draining ? reason : null, name);
+        sql.update(
+                "UPDATE worker SET draining = ?, drained_by = ?, drain_reason = ? WHERE name = ?",
+                draining,
+                draining ? actor : null,
+                draining ? reason : null,
+                name);
         changed(name);
         return get(name);
     }
@@ -169,34 +174,42 @@ public class Fleet {
         audit.record(actor, release ? "device.release" : "device.quarantine", key(name, deviceId));
         String reason = release ? null : "Quarantined by " + actor + ".";
         if (sql.update("UPDATE device SET quarantine = ? WHERE key = ?", reason, key(name, deviceId)) == 0) {
-            throw noDevice(name, deviceId); }
+            throw noDevice(name, deviceId);
+        }
         changed(name);
         return get(name);
     }
 
     /** Its worker runs the test once the device is free, and then offers the device as it did. */
-@Transactional
-public WorkerStatus askForSelfTest(String name, String deviceId, String actor) {
-if (!get(name).online()) {
-throw Failure.conflict("The worker " + name + " is offline. It tests its devices when it starts.");
-}
-if (sql.update("UPDATE device SET self_test_asked = coalesce(self_test_asked, now()) WHERE key = ? AND present", key(name, deviceId)) == 0) {
-throw noDevice(name, deviceId);
-}
-audit.record(actor, "selftest.ask", key(name, deviceId));
-return get(name);
-}
+    @Transactional
+    public WorkerStatus askForSelfTest(String name, String deviceId, String actor) {
+        if (!get(name).online()) {
+            throw Failure.conflict("The worker " + name + " is offline. It tests its devices when it starts.");
+        }
+        if (sql.update(
+                        "UPDATE device SET self_test_asked = coalesce(self_test_asked, now()) WHERE key = ? AND present",
+                        key(name, deviceId))
+                == 0) {
+            throw noDevice(name, deviceId);
+        }
+        audit.record(actor, "selftest.ask", key(name, deviceId));
+        return get(name);
+    }
 
-/** The worker has run the test, and its offer has the result. */
-void selfTested(String name, Token token, String deviceId) {
-sql.update("UPDATE device SET self_test_asked = NULL, self_tested = now() WHERE key = ? AND EXISTS (SELECT 1 FROM worker WHERE name = device.worker AND token = ?)", key(name, deviceId), token.name());
-}
+    /** The worker has run the test, and its offer has the result. */
+    void selfTested(String name, Token token, String deviceId) {
+        sql.update(
+                "UPDATE device SET self_test_asked = NULL, self_tested = now() WHERE key = ? AND EXISTS (SELECT 1 FROM worker WHERE name = device.worker AND token = ?)",
+                key(name, deviceId),
+                token.name());
+    }
 
-private static Failure noDevice(String name, String deviceId) {
-return Failure.notFound("The worker '" + name + "' has no device '" + deviceId + "'. `gfxkiln fleet list` shows them.");
-}
+    private static Failure noDevice(String name, String deviceId) {
+        return Failure.notFound(
+                "The worker '" + name + "' has no device '" + deviceId + "'. `gfxkiln fleet list` shows them.");
+    }
 
-@Transactional
+    @Transactional
     void leave(String name, Token token) {
         if (sql.update("UPDATE worker SET online = false WHERE name = ? AND token = ?", name, token.name()) > 0) {
             noteChange();
@@ -263,8 +276,7 @@ return Failure.notFound("The worker '" + name + "' has no device '" + deviceId +
                 before.filter(slot -> slot.device().problem() == null).isPresent()
                         && sql.exists("SELECT 1 FROM device WHERE key = ? AND present", key);
         Diagnosis problem = device.problem();
-        String quarantine =
-                wasWorking && problem != null ? "It failed its self-test: " + problem.summary() : null;
+        String quarantine = wasWorking && problem != null ? "It failed its self-test: " + problem.summary() : null;
         boolean trusted = trusts(token, device);
         sql.update("""
                     INSERT INTO device (key, worker, description, present, trusted) VALUES (?, ?, ?, true, ?)
@@ -323,12 +335,21 @@ return Failure.notFound("The worker '" + name + "' has no device '" + deviceId +
     }
 
     private List<WorkerStatus> where(String condition, Object... parameters) {
-        record Row(String name, boolean online, boolean draining, @Nullable String drainedBy, @Nullable String drainReason, Instant seen, WorkerOffer offer) {}
+        record Row(
+                String name,
+                boolean online,
+                boolean draining,
+                @Nullable String drainedBy,
+                @Nullable String drainReason,
+                Instant seen,
+                WorkerOffer offer) {}
         return sql.list(Row.class, "SELECT * FROM worker WHERE " + condition, parameters).stream()
                 .map(row -> new WorkerStatus(
                         row.name(),
                         row.online(),
-                        row.draining(), row.drainedBy(), row.drainReason(),
+                        row.draining(),
+                        row.drainedBy(),
+                        row.drainReason(),
                         row.seen(),
                         row.offer(),
                         slots("worker = ? AND present ORDER BY key", row.name())))

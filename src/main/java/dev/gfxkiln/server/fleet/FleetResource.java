@@ -63,7 +63,8 @@ public class FleetResource {
     @PUT
     @Path("/workers/{name}/drain")
     @Operation(summary = "Let a worker finish what it has, and give it nothing more")
-    public WorkerStatus drain(@PathParam("name") String name, @QueryParam("reason") @Nullable String reason) { return fleet.drain(name, true, reason, caller.name());
+    public WorkerStatus drain(@PathParam("name") String name, @QueryParam("reason") @Nullable String reason) {
+        return fleet.drain(name, true, reason, caller.name());
     }
 
     @DELETE
@@ -88,7 +89,11 @@ public class FleetResource {
         return fleet.quarantine(name, device, true, caller.name());
     }
 
-@PUT @Path("/workers/{name}/self-test")
-@Operation(summary = "Have a device tested again. Its selfTestAsked is null once that is done")
-public WorkerStatus selfTest(@PathParam("name") String name, @QueryParam("device") @DefaultValue("") String device) { return fleet.askForSelfTest(name, device, caller.name()); }
+    @PUT
+    @Path("/workers/{name}/self-test")
+    @Operation(summary = "Have a device tested again. Its selfTestAsked is null once that is done")
+    public WorkerStatus selfTest(
+            @PathParam("name") String name, @QueryParam("device") @DefaultValue("") String device) {
+        return fleet.askForSelfTest(name, device, caller.name());
+    }
 }

@@ -1,7 +1,5 @@
 package dev.gfxkiln.server.fleet;
 
-import java.util.stream.Stream;
-
 import dev.gfxkiln.api.check.Device;
 import dev.gfxkiln.api.work.WorkerStatus;
 import dev.gfxkiln.chip.Chip;
@@ -13,6 +11,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Takes stock of the workers that are online. */
@@ -30,7 +29,11 @@ public class OnlineWorkers {
 
     public Capacity take() {
         // One statement, or a worker could be seen neither discovering nor with its devices.
-        record Row( String name, boolean draining, @Nullable String drainedBy, @Nullable String drainReason,
+        record Row(
+                String name,
+                boolean draining,
+                @Nullable String drainedBy,
+                @Nullable String drainReason,
                 List<String> capabilities,
                 long memoryBytes,
                 boolean discovering,
@@ -45,16 +48,22 @@ public class OnlineWorkers {
         Map<String, Long> memory = new HashMap<>();
         List<WorkerStatus.Slot> devices = new ArrayList<>();
         List<Capacity.Drained> drained = new ArrayList<>();
-for (Row row : rows) {
-if (row.draining()) {
-drained.add(new Capacity.Drained(row.name(), WorkerStatus.drained(row.drainedBy(), row.drainReason()), row.capabilities(), Stream.ofNullable(row.description()).toList()));
-continue;
-}
+        for (Row row : rows) {
+            if (row.draining()) {
+                drained.add(new Capacity.Drained(
+                        row.name(),
+                        WorkerStatus.drained(row.drainedBy(), row.drainReason()),
+                        row.capabilities(),
+                        Stream.ofNullable(row.description()).toList()));
+                continue;
+            }
             row.capabilities().forEach(capability -> memory.merge(capability, row.memoryBytes(), Math::max));
             if (row.key() != null && row.description() != null) {
-                devices.add(new WorkerStatus.Slot(row.key(), row.description(), row.trusted(), row.quarantine(), null, null));
+                devices.add(new WorkerStatus.Slot(
+                        row.key(), row.description(), row.trusted(), row.quarantine(), null, null));
             }
         }
-        return new Capacity(memory, rows.stream().anyMatch(row -> row.discovering() && !row.draining()), devices, pools, drained);
+        return new Capacity(
+                memory, rows.stream().anyMatch(row -> row.discovering() && !row.draining()), devices, pools, drained);
     }
 }

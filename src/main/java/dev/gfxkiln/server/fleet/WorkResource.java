@@ -1,8 +1,5 @@
 package dev.gfxkiln.server.fleet;
 
-import jakarta.ws.rs.DefaultValue;
-import jakarta.ws.rs.QueryParam;
-
 import dev.gfxkiln.api.access.Role;
 import dev.gfxkiln.api.toolchain.ToolchainRef;
 import dev.gfxkiln.api.work.Lease;
@@ -19,10 +16,12 @@ import io.smallrye.common.annotation.Blocking;
 import jakarta.transaction.Transactional;
 import jakarta.ws.rs.Consumes;
 import jakarta.ws.rs.DELETE;
+import jakarta.ws.rs.DefaultValue;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.PUT;
 import jakarta.ws.rs.Path;
 import jakarta.ws.rs.PathParam;
+import jakarta.ws.rs.QueryParam;
 import jakarta.ws.rs.core.MediaType;
 import java.time.Duration;
 import java.util.List;
@@ -77,11 +76,14 @@ public class WorkResource {
         fleet.leave(name, caller.token());
     }
 
-    @POST @Path("/workers/{name}/offer/tested")
-@Operation(summary = "Say that a device has had the self-test that was asked for")
-public void selfTested(@PathParam("name") String name, @QueryParam("device") @DefaultValue("") String device) { fleet.selfTested(name, caller.token(), device); }
+    @POST
+    @Path("/workers/{name}/offer/tested")
+    @Operation(summary = "Say that a device has had the self-test that was asked for")
+    public void selfTested(@PathParam("name") String name, @QueryParam("device") @DefaultValue("") String device) {
+        fleet.selfTested(name, caller.token(), device);
+    }
 
-@POST
+    @POST
     @Path("/workers/{name}/toolchains/{version}")
     @Operation(summary = "Get a toolchain for a worker's self-tests, stored first if it is not yet")
     public ToolchainRef toolchain(@PathParam("name") String name, @PathParam("version") String version) {

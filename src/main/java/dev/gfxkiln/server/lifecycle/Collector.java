@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 @Singleton
 public class Collector {
     /** A protected tag also keeps the version that a rollback would go to. */
-private static final String EXPIRED_VERSION = """
+    private static final String EXPIRED_VERSION = """
         NOT pinned AND used < now() - ? * interval '1 day'
         AND NOT EXISTS (SELECT 1 FROM tag WHERE tag.name = model_version.name AND tag.version = model_version.version)
         AND NOT EXISTS (
@@ -108,7 +108,9 @@ private static final String EXPIRED_VERSION = """
                         "DELETE FROM search WHERE target_id IS NULL AND state NOT IN ('QUEUED', 'RUNNING')"
                                 + " AND created < now() - ? * interval '1 day' - interval '1 day'",
                         age);
-sql.update("DELETE FROM comparison WHERE state <> 'RUNNING' AND created < now() - ? * interval '1 day' - interval '1 day'", age);
+                sql.update(
+                        "DELETE FROM comparison WHERE state <> 'RUNNING' AND created < now() - ? * interval '1 day' - interval '1 day'",
+                        age);
             }
             removedTasks = dryRun ? sql.number("SELECT count(*) FROM task WHERE " + IDLE_TASK, age) : removeTasks(age);
         }

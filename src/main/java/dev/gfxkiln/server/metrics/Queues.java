@@ -53,9 +53,7 @@ public class Queues {
                         queue.oldestMillis(),
                         queue.onDevice()
                                 ? lackingDevice(capacity, queue.name())
-                                : capacity.lacking(queue.name())
-                                        
-                                        .orElse(null)))
+                                : capacity.lacking(queue.name()).orElse(null)))
                 .toList();
     }
 
@@ -75,7 +73,8 @@ public class Queues {
                 capacity.devices().stream()
                         .filter(slot -> slot.device().kind().decides())
                         .toList(),
-                capacity.pools(), capacity.drained());
+                capacity.pools(),
+                capacity.drained());
         try {
             Capacity.Outlook outlook = deciding.forValidation(queue, null);
             return outlook.prospect() == Capacity.Prospect.NONE ? outlook.reason() : null;

@@ -35,14 +35,14 @@ public class BuildTags {
             if (objection.isPresent()) {
                 stay(build, tag, objection.get(), List.of());
             } else if (earned) {
-List<String> gaps = tags.gaps(move);
-build.tagMoved = gaps.isEmpty();
-if (gaps.isEmpty()) {
-keep(build, tags.move(move));
-} else {
-stay(build, tag, Tags.fallsShort(build.version), gaps);
-}
-}
+                List<String> gaps = tags.gaps(move);
+                build.tagMoved = gaps.isEmpty();
+                if (gaps.isEmpty()) {
+                    keep(build, tags.move(move));
+                } else {
+                    stay(build, tag, Tags.fallsShort(build.version), gaps);
+                }
+            }
         });
     }
 

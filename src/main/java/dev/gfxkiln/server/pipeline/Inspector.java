@@ -49,7 +49,10 @@ public class Inspector implements ResultCheck {
 
     @Override
     public Function<Task, Decision> check(Task task, Job job, JobResult result, @Nullable Device device) {
-        Vmfb vmfb = inspect((Job.Compile) job, kind().cast(result).vmfb());
+        Vmfb vmfb = inspect(
+                ((Job.Compile) job).chip(),
+                ((Job.Compile) job).toolchain().version(),
+                kind().cast(result).vmfb());
         return locked -> {
             sql.update("UPDATE task SET inspection = ? WHERE id = ?", vmfb, locked.id());
             return RetryPolicy.done(locked, result);
@@ -71,8 +74,8 @@ public class Inspector implements ResultCheck {
     }
 
     /** Labels the stored object with its chip, and returns what it holds. Throws {@link JobFailed} if it is not what was asked for. */
-    private Vmfb inspect(Job.Compile job, Blob output) {
-        Chip chip = ChipCatalog.standard().parse(job.chip());
+    public Vmfb inspect(String asked, String toolchain, Blob output) {
+        Chip chip = ChipCatalog.standard().parse(asked);
         try (ScratchFiles.Copy copy = blobs.copy(output)) {
             Vmfb vmfb = read(copy.path());
             Optional<String> wrong = vmfb.notBuiltFor(chip);
@@ -89,7 +92,7 @@ public class Inspector implements ResultCheck {
                     Map.of(
                             "chip", chip.withoutCard().id(),
                             "backend", chip.backend().word(),
-                            "toolchain", job.toolchain().version()));
+                            "toolchain", toolchain));
             return vmfb;
         } catch (IOException e) {
             throw Failure.unavailable("The server could not read the vmfb back: " + e.getMessage(), e);

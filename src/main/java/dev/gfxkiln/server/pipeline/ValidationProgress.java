@@ -155,23 +155,13 @@ class ValidationProgress {
         ModuleRequest module = target.moduleIn(pass.request());
         Job.Compile compile = target.compileJob();
         Map<String, List<Blob>> weights = target.weightsIn(pass.request());
-        if (target.arithmetic == null) {
-            target.arithmetic = sources.facts(compile.source()).arithmetic();
-        }
-        CheckPlan plan = new CheckPlan(module.checks(), module.skipFunctions(), target.arithmetic);
-        Answer<JobResult.Referenced> answer = follower.run(new ReferenceStep(
-                module,
-                target.plan.source(),
-                compile,
-                weights,
-                plan,
-                () -> inspector.ofTarget(target.id).orElseThrow()));
-        if (!(answer instanceof Answer.Done<JobResult.Referenced> done)) {
-            target.checks = JobResult.Referenced.asWritten(plan, "its reference has not been made yet")
-                    .checks();
+        Optional<JobResult.Referenced> referenced = pass.build().fromExport
+                ? Optional.of(new JobResult.Referenced(requireNonNull(target.checks), List.of()))
+                : reference(target, follower, module, weights);
+        if (referenced.isEmpty()) {
             return Optional.empty();
         }
-        JobResult.Referenced settled = history.withoutLifted(done.value());
+        JobResult.Referenced settled = history.withoutLifted(referenced.get());
         // A second opinion only settles blame, so it does not travel with the bundle.
         target.checks = settled.checks().stream()
                 .map(check -> check.withSecondOpinion(null))
@@ -187,6 +177,28 @@ class ValidationProgress {
                 settled.notes());
         follower.run(results -> new Answer.Wait<>(Map.of(TargetEntity.VALIDATE, job)));
         return follower.task(TargetEntity.VALIDATE);
+    }
+
+    private Optional<JobResult.Referenced> reference(
+            TargetEntity target, Follower follower, ModuleRequest module, Map<String, List<Blob>> weights) {
+        Job.Compile compile = target.compileJob();
+        if (target.arithmetic == null) {
+            target.arithmetic = sources.facts(compile.source()).arithmetic();
+        }
+        CheckPlan plan = new CheckPlan(module.checks(), module.skipFunctions(), target.arithmetic);
+        Answer<JobResult.Referenced> answer = follower.run(new ReferenceStep(
+                module,
+                target.plan.source(),
+                compile,
+                weights,
+                plan,
+                () -> inspector.ofTarget(target.id).orElseThrow()));
+        if (answer instanceof Answer.Done<JobResult.Referenced> done) {
+            return Optional.of(done.value());
+        }
+        target.checks = JobResult.Referenced.asWritten(plan, "its reference has not been made yet")
+                .checks();
+        return Optional.empty();
     }
 
     /** @param objection with one, the target is {@linkplain TargetEntity#withheld withheld} */

@@ -1,8 +1,5 @@
 package dev.gfxkiln.server.profile;
 
-import java.util.Optional;
-import dev.gfxkiln.profile.ChipRefusal;
-
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.gfxkiln.api.Names;
@@ -21,6 +18,7 @@ import dev.gfxkiln.failure.Failure;
 import dev.gfxkiln.profile.AllowList;
 import dev.gfxkiln.profile.Argument;
 import dev.gfxkiln.profile.BuildTable;
+import dev.gfxkiln.profile.ChipRefusal;
 import dev.gfxkiln.profile.ErrorContext;
 import dev.gfxkiln.profile.FlagChange;
 import dev.gfxkiln.profile.FlagResolver;
@@ -42,6 +40,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -93,17 +92,27 @@ public class Planner {
     }
 
     /** Refuses a toolchain or a profile that no request could use. It installs the toolchain. */
-public void checkChange(@Nullable String toolchain, @Nullable String profile, @Nullable String profileYaml, List<Blob> attachments) {
-profiles.chain(profile, profileYaml, attachments);
-if (toolchain != null) { toolchains.require(toolchain); }
-}
+    public void checkChange(
+            @Nullable String toolchain,
+            @Nullable String profile,
+            @Nullable String profileYaml,
+            List<Blob> attachments) {
+        profiles.chain(profile, profileYaml, attachments);
+        if (toolchain != null) {
+            toolchains.require(toolchain);
+        }
+    }
 
-/** Why the toolchain does not take the chip at all, if it does not. */
-public Optional<String> whyNotBuilt(String toolchain, Chip chip) {
-return compilers.choice().refusal(toolchain, chip).filter(refusal -> !refusal.crash()).map(ChipRefusal::reason);
-}
+    /** Why the toolchain does not take the chip at all, if it does not. */
+    public Optional<String> whyNotBuilt(String toolchain, Chip chip) {
+        return compilers
+                .choice()
+                .refusal(toolchain, chip)
+                .filter(refusal -> !refusal.crash())
+                .map(ChipRefusal::reason);
+    }
 
-/** The toolchain depends only on the chip and the profile, so all modules of a chip get the same one. */
+    /** The toolchain depends only on the chip and the profile, so all modules of a chip get the same one. */
     public CompilePlan plan(BuildRequest request, ModuleRequest module, String chip, @Nullable String toolchain) {
         Notes notes = new Notes();
         ProfileChain profile = profiles.chain(request.profile(), request.profileYaml(), request.attachments());

@@ -1,10 +1,5 @@
 package dev.gfxkiln.server.search;
 
-import java.util.function.Function;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
-import java.util.Set;
-
 import dev.gfxkiln.api.triage.BisectOutcome;
 import dev.gfxkiln.api.work.Job;
 import dev.gfxkiln.api.work.JobResult;
@@ -20,7 +15,11 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Finds what to drop from a failing compile. Its trials are ordinary tasks, so any worker runs them, and a build that
@@ -35,28 +34,39 @@ public record BisectionSearch(
         List<Job.Compile> others,
         int maxCompiles,
         int maxSeconds,
-        List<BisectOutcome.ToolchainTrial> skipped, List<String> unplanned)
+        List<BisectOutcome.ToolchainTrial> skipped,
+        List<String> unplanned)
         implements Search {
     public static final String KIND = "bisect";
 
     /** Whether the two ask for the same, however far each is planned. */
-public boolean asksTheSame(BisectionSearch other) {
-return failing.equals(other.failing) && maxCompiles == other.maxCompiles && maxSeconds == other.maxSeconds && toolchains().equals(other.toolchains());
-}
+    public boolean asksTheSame(BisectionSearch other) {
+        return failing.equals(other.failing)
+                && maxCompiles == other.maxCompiles
+                && maxSeconds == other.maxSeconds
+                && toolchains().equals(other.toolchains());
+    }
 
-public Set<String> toolchains() {
-return Stream.of(others.stream().map(job -> job.toolchain().version()), skipped.stream().map(BisectOutcome.ToolchainTrial::version), unplanned.stream()).flatMap(Function.identity()).collect(Collectors.toSet());
-}
+    public Set<String> toolchains() {
+        return Stream.of(
+                        others.stream().map(job -> job.toolchain().version()),
+                        skipped.stream().map(BisectOutcome.ToolchainTrial::version),
+                        unplanned.stream())
+                .flatMap(Function.identity())
+                .collect(Collectors.toSet());
+    }
 
-@Override
+    @Override
     public String kind() {
         return KIND;
     }
 
     @Override
     public Answer<BisectOutcome> next(Results results, Duration worked, Consumer<String> log) {
-        if (!unplanned.isEmpty()) { return new Answer.Wait<>(Map.of()); }
-boolean timeLeft = worked.toSeconds() < maxSeconds;
+        if (!unplanned.isEmpty()) {
+            return new Answer.Wait<>(Map.of());
+        }
+        boolean timeLeft = worked.toSeconds() < maxSeconds;
         Map<String, Job> awaited = new LinkedHashMap<>();
         List<Diagnosis> faults = new ArrayList<>();
         Bisector.Trials trials = job -> {

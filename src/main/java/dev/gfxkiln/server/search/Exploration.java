@@ -346,7 +346,9 @@ public final class Exploration {
                 rivals,
                 calls,
                 rounds,
-                profile, true, search.stopwatch().occasion());
+                profile,
+                true,
+                search.stopwatch().occasion());
         return search.stopwatch().time(results, job, wanted::add).then(timed -> {
             card = requireNonNullElse(card, timed.device().name());
             return new Answer.Done<>(timed);

@@ -100,7 +100,8 @@ public record ProofSearch(List<Proposal> proposals, Stopwatch stopwatch) impleme
                             List.of(module.running(built.vmfb)),
                             module.calls(),
                             ROUNDS,
-                            false, true,
+                            false,
+                            true,
                             stopwatch.occasion());
                     return stopwatch.time(results, job, wanted).then(timed -> {
                         TimeJob.Samples tuned = timed.candidates().get(0);

@@ -20,7 +20,7 @@ import java.util.function.Consumer;
     @JsonSubTypes.Type(value = ExploreSearch.class, name = ExploreSearch.KIND),
     @JsonSubTypes.Type(value = ProofSearch.class, name = ProofSearch.KIND),
     @JsonSubTypes.Type(value = RaceSearch.class, name = RaceSearch.KIND),
-@JsonSubTypes.Type(value = ExportSearch.class, name = ExportSearch.KIND)
+    @JsonSubTypes.Type(value = ExportSearch.class, name = ExportSearch.KIND)
 })
 public interface Search {
     /** A target has one search of each kind that counts: its latest. */

@@ -22,6 +22,8 @@ public interface ServerSettings {
 
     Optional<List<Path>> signingKeyFile();
 
+    Optional<List<String>> importKeys();
+
     @WithDefault("false")
     boolean anonymousRead();
 

@@ -9,6 +9,7 @@ import dev.gfxkiln.api.build.CompilePlan;
 import dev.gfxkiln.api.build.ModuleRequest;
 import dev.gfxkiln.api.build.Repair;
 import dev.gfxkiln.api.build.SpeedChange;
+import dev.gfxkiln.api.check.Evidence;
 import dev.gfxkiln.api.check.PlannedCheck;
 import dev.gfxkiln.api.work.Job;
 import dev.gfxkiln.api.work.JobResult;
@@ -102,6 +103,10 @@ public class TargetEntity extends PanacheEntityBase {
     @Convert(converter = DiagnosisColumn.class)
     public @Nullable Diagnosis diagnosis;
 
+    /** What the service that exported it had proved. */
+    @Convert(converter = EvidenceColumn.class)
+    public @Nullable List<Evidence> broughtEvidence;
+
     /** Its flags are in the plan too. */
     @Convert(converter = RepairColumn.class)
     public @Nullable Repair repair;
@@ -114,6 +119,8 @@ public class TargetEntity extends PanacheEntityBase {
 
     /** It has failed or been rejected, and changes to its request are being tried. */
     public boolean awaitsOffers;
+
+    public static class EvidenceColumn extends JsonColumn<List<Evidence>> {}
 
     public static class RepairColumn extends JsonColumn<Repair> {}
 

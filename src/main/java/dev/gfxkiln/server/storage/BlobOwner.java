@@ -6,7 +6,7 @@ public enum BlobOwner {
     BUNDLE("bundle_id"),
     TASK("task_id"),
     PROFILE("profile"),
-COMPARISON("comparison_id"),
+    COMPARISON("comparison_id"),
     TOOLCHAIN("toolchain");
 
     /** Its foreign key in {@code blob_reference}. */

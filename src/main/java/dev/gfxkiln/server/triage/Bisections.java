@@ -1,19 +1,14 @@
 package dev.gfxkiln.server.triage;
 
-import dev.gfxkiln.server.database.Notifications;
-import org.jspecify.annotations.Nullable;
-
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.base.Suppliers;
 import dev.gfxkiln.api.build.BuildRequest;
 import dev.gfxkiln.api.build.CompilePlan;
-import dev.gfxkiln.api.build.ModuleRequest;
 import dev.gfxkiln.api.triage.BisectOutcome;
 import dev.gfxkiln.api.triage.BisectRequest;
 import dev.gfxkiln.api.triage.Bisection;
-import dev.gfxkiln.api.work.Job;
 import dev.gfxkiln.bisect.BisectAdvice;
 import dev.gfxkiln.blob.Blob;
 import dev.gfxkiln.diagnosis.Diagnosis;
@@ -21,9 +16,9 @@ import dev.gfxkiln.document.Json;
 import dev.gfxkiln.failure.Failure;
 import dev.gfxkiln.profile.Versions;
 import dev.gfxkiln.server.auth.Audit;
+import dev.gfxkiln.server.database.Notifications;
 import dev.gfxkiln.server.database.Sql;
 import dev.gfxkiln.server.pipeline.Reconciler;
-import dev.gfxkiln.server.profile.Planner;
 import dev.gfxkiln.server.queue.Requester;
 import dev.gfxkiln.server.queue.TaskState;
 import dev.gfxkiln.server.search.BisectionSearch;
@@ -32,11 +27,11 @@ import dev.gfxkiln.server.storage.BlobOwner;
 import dev.gfxkiln.server.storage.Blobs;
 import dev.gfxkiln.server.toolchain.Toolchains;
 import jakarta.inject.Singleton;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Starts bisections of failed compiles, and tells how they stand. */
 @Singleton
@@ -72,9 +67,12 @@ public class Bisections {
         Stream.concat(Stream.of(failed.job().source()), failed.job().attachments().stream())
                 .forEach(blobs::require);
         BisectionSearch search = new BisectionSearch(
-                failed.job(), List.of(),
+                failed.job(),
+                List.of(),
                 requireNonNullElse(request.maxCompiles(), BisectRequest.DEFAULT_COMPILES),
-                requireNonNullElse(request.maxSeconds(), BisectRequest.DEFAULT_SECONDS), List.of(), versions(request, failed));
+                requireNonNullElse(request.maxSeconds(), BisectRequest.DEFAULT_SECONDS),
+                List.of(),
+                versions(request, failed));
         reconciler.reconcileSearch(sql.transaction(() -> {
             sql.lock("bisect:" + failed.targetId());
             Optional<Searches.Row> earlier = searches.latest(failed.targetId(), BisectionSearch.KIND);
@@ -86,7 +84,7 @@ public class Bisections {
             earlier.ifPresent(row -> searches.cancel(row.id()));
             blobs.retain(BlobOwner.BUILD, buildId, Blob.within(search));
             notifications.publish(BisectionPlanner.TOPIC);
-audit.record(actor, "bisect.start", "target " + failed.targetId());
+            audit.record(actor, "bisect.start", "target " + failed.targetId());
             return searches.start(
                     search, failed.targetId(), new Requester(actor, buildId, Requester.BACKGROUND, request.force()));
         }));
@@ -108,18 +106,35 @@ audit.record(actor, "bisect.start", "target " + failed.targetId());
     }
 
     /** The latest run that ended with a result, of this target or of any that failed with this signature. */
-public Optional<Bisection> lastResult(long targetId, @Nullable String signature) {
-return sql.first(Long.class, "SELECT max(id) FROM search WHERE kind = ? AND state = 'DONE' AND target_id IN (SELECT ? UNION ALL SELECT target_id FROM failure WHERE signature = ?)", BisectionSearch.KIND, targetId, signature)
-.flatMap(id -> sql.first(Bisected.class, "SELECT target.id, target.build_id, module, chip, plan FROM target JOIN search ON target_id = target.id WHERE search.id = ?", id)
-.flatMap(target -> searches.find(id, BisectionSearch.KIND).map(search -> describe(target, search, () -> request(target.buildId()).profileYaml() != null))));
-}
+    public Optional<Bisection> lastResult(long targetId, @Nullable String signature) {
+        return sql.first(
+                        Long.class,
+                        "SELECT max(id) FROM search WHERE kind = ? AND state = 'DONE' AND target_id IN (SELECT ? UNION ALL SELECT target_id FROM failure WHERE signature = ?)",
+                        BisectionSearch.KIND,
+                        targetId,
+                        signature)
+                .flatMap(id -> sql.first(
+                                Bisected.class,
+                                "SELECT target.id, target.build_id, module, chip, plan FROM target JOIN search ON target_id = target.id WHERE search.id = ?",
+                                id)
+                        .flatMap(target -> searches.find(id, BisectionSearch.KIND)
+                                .map(search -> describe(
+                                        target,
+                                        search,
+                                        () -> request(target.buildId()).profileYaml() != null))));
+    }
 
-/** The latest run on any target that failed with this signature. */
-public Optional<Bisection> ofGroup(String signature) {
-return sql.first(Long.class, "SELECT target_id FROM search JOIN failure USING (target_id) WHERE kind = ? AND signature = ? ORDER BY search.id DESC LIMIT 1", BisectionSearch.KIND, signature).flatMap(this::ofTarget);
-}
+    /** The latest run on any target that failed with this signature. */
+    public Optional<Bisection> ofGroup(String signature) {
+        return sql.first(
+                        Long.class,
+                        "SELECT target_id FROM search JOIN failure USING (target_id) WHERE kind = ? AND signature = ? ORDER BY search.id DESC LIMIT 1",
+                        BisectionSearch.KIND,
+                        signature)
+                .flatMap(this::ofTarget);
+    }
 
-public List<Bisection> ofBuild(String buildId) {
+    public List<Bisection> ofBuild(String buildId) {
         FailedCompile.requireBuild(sql, buildId);
         return select("build_id = ?", buildId);
     }
@@ -185,17 +200,23 @@ public List<Bisection> ofBuild(String buildId) {
     }
 
     private static Optional<String> planning(BisectionSearch search) {
-int all = search.toolchains().size();
-return search.unplanned().stream().findFirst().map(version -> "It is getting IREE " + version + " ready (" + (all - search.unplanned().size() + 1) + " of " + all + "). A release that is new to the service is installed first.");
-}
+        int all = search.toolchains().size();
+        return search.unplanned().stream()
+                .findFirst()
+                .map(version -> "It is getting IREE " + version + " ready ("
+                        + (all - search.unplanned().size() + 1) + " of " + all
+                        + "). A release that is new to the service is installed first.");
+    }
 
-private static Bisection describe(Bisected target, Searches.Row search, Supplier<Boolean> bringsProfile) {
+    private static Bisection describe(Bisected target, Searches.Row search, Supplier<Boolean> bringsProfile) {
         BisectOutcome outcome = search.result() == null
                 ? null
                 : Json.read(search.result(), BisectOutcome.class).with(((BisectionSearch) search.request()).skipped());
         Diagnosis failure = search.diagnosis();
         String summary = switch (search.state()) {
-            case QUEUED -> planning((BisectionSearch) search.request()).orElse("It waits for a compile worker that no build needs.");
+            case QUEUED ->
+                planning((BisectionSearch) search.request())
+                        .orElse("It waits for a compile worker that no build needs.");
             case RUNNING -> "It is running. Each of its compiles waits for a worker that no build needs.";
             case DONE -> BisectAdvice.summary(requireNonNull(outcome));
             case FAILED ->

@@ -1,10 +1,9 @@
 package dev.gfxkiln.server.triage;
 
-import dev.gfxkiln.api.access.AuditEntry;
-
 import static java.util.stream.Collectors.joining;
 
 import dev.gfxkiln.api.Page;
+import dev.gfxkiln.api.access.AuditEntry;
 import dev.gfxkiln.api.triage.FailureGroup;
 import dev.gfxkiln.failure.Failure;
 import dev.gfxkiln.server.auth.Audit;
@@ -22,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 /** Reads and triages failure groups. It reads counts that are kept as failures arrive, never the targets themselves. */
 @Singleton
 public class FailureGroups {
-    
+
     private static final String OCCURRENCES = """
         SELECT id, at, build_id AS "buildId", target_id AS "targetId", model, module, chip, toolchain, worker
         FROM failure\
@@ -91,30 +90,38 @@ public class FailureGroups {
     /** Acknowledges a group, marks it fixed, or opens it again. */
     public FailureGroup change(String signature, FailureGroup.Change change, String actor) {
         FailureGroup.State state = change.state();
-if (state == null && change.note() == null) {
-throw Failure.badInput("Give a state, a note, or both.");
-}
-String key = get(signature).signature();
-sql.inTransaction(() -> {
-// The tally opens a fixed group again under this lock.
-sql.lock(FailureTally.TOPIC);
-audit.record(actor, "failure." + (state == null ? "note" : state.word()), key, change.note());
-if (state != null) {
-sql.update("UPDATE failure_group SET state = ?, changed_by = ?, changed_at = clock_timestamp() WHERE signature = ?", state, actor, key);
-}
-if (change.note() != null) {
-sql.update("UPDATE failure_group SET note = ?, note_by = ? WHERE signature = ?", change.note(), actor, key);
-}
-});
-return get(key);
-}
+        if (state == null && change.note() == null) {
+            throw Failure.badInput("Give a state, a note, or both.");
+        }
+        String key = get(signature).signature();
+        sql.inTransaction(() -> {
+            // The tally opens a fixed group again under this lock.
+            sql.lock(FailureTally.TOPIC);
+            audit.record(actor, "failure." + (state == null ? "note" : state.word()), key, change.note());
+            if (state != null) {
+                sql.update(
+                        "UPDATE failure_group SET state = ?, changed_by = ?, changed_at = clock_timestamp() WHERE signature = ?",
+                        state,
+                        actor,
+                        key);
+            }
+            if (change.note() != null) {
+                sql.update(
+                        "UPDATE failure_group SET note = ?, note_by = ? WHERE signature = ?",
+                        change.note(),
+                        actor,
+                        key);
+            }
+        });
+        return get(key);
+    }
 
-/** Its latest changes and notes, newest first. */
-public List<AuditEntry> history(String signature) {
-return audit.history("failure", get(signature).signature(), 0);
-}
+    /** Its latest changes and notes, newest first. */
+    public List<AuditEntry> history(String signature) {
+        return audit.history("failure", get(signature).signature(), 0);
+    }
 
-/** Every chip that a target has failed on, as it was asked for. */
+    /** Every chip that a target has failed on, as it was asked for. */
     public List<String> chips() {
         return sql.strings(CHIPS);
     }

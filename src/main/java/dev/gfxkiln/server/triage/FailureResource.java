@@ -1,9 +1,7 @@
 package dev.gfxkiln.server.triage;
 
-import dev.gfxkiln.api.access.AuditEntry;
-import java.util.List;
-
 import dev.gfxkiln.api.Page;
+import dev.gfxkiln.api.access.AuditEntry;
 import dev.gfxkiln.api.access.Role;
 import dev.gfxkiln.api.triage.FailureGroup;
 import dev.gfxkiln.server.auth.Caller;
@@ -17,6 +15,7 @@ import jakarta.ws.rs.Path;
 import jakarta.ws.rs.PathParam;
 import jakarta.ws.rs.QueryParam;
 import jakarta.ws.rs.core.MediaType;
+import java.util.List;
 import org.eclipse.microprofile.openapi.annotations.Operation;
 import org.jspecify.annotations.Nullable;
 
@@ -59,11 +58,14 @@ public class FailureResource {
         return groups.occurrences(signature, paging);
     }
 
-    @GET @Path("/{signature}/history")
-@Operation(summary = "List a group's latest 100 changes and notes, each with its author")
-public List<AuditEntry> history(@PathParam("signature") String signature) { return groups.history(signature); }
+    @GET
+    @Path("/{signature}/history")
+    @Operation(summary = "List a group's latest 100 changes and notes, each with its author")
+    public List<AuditEntry> history(@PathParam("signature") String signature) {
+        return groups.history(signature);
+    }
 
-@PUT
+    @PUT
     @Path("/{signature}/state")
     @Consumes(MediaType.APPLICATION_JSON)
     @Operation(summary = "Acknowledge a group, mark it fixed, or open it again")

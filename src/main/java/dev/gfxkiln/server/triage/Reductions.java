@@ -1,7 +1,5 @@
 package dev.gfxkiln.server.triage;
 
-import dev.gfxkiln.api.bundle.Miss;
-
 import dev.gfxkiln.api.build.BuildRequest;
 import dev.gfxkiln.api.build.CompilePlan;
 import dev.gfxkiln.api.triage.Reduction;
@@ -34,7 +32,7 @@ public class Reductions {
         SELECT target.build_id, build.request, module, plan, imported, target.diagnosis, task.job, task.result
         FROM target JOIN build ON build.id = target.build_id
         JOIN task_wait ON waiter = target.id AND role = ? JOIN task ON task.id = task_id
-        WHERE target.id = ? AND target.state IN ('REJECTED', 'REVOKED') AND target.diagnosis IS NOT NULL AND task.result IS NOT NULL\
+        WHERE target.id = ? AND NOT from_export AND target.state IN ('REJECTED', 'REVOKED') AND target.diagnosis IS NOT NULL AND task.result IS NOT NULL\
         """;
 
     private final Sql sql;

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.gfxkiln.api.Names;
-import dev.gfxkiln.api.check.PlannedCheck;
 import dev.gfxkiln.api.tune.TuneRequest;
 import dev.gfxkiln.api.tune.Tuning;
 import dev.gfxkiln.api.work.Job;
@@ -34,7 +33,6 @@ import dev.gfxkiln.validation.DeviceFit;
 import jakarta.inject.Singleton;
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -88,7 +86,7 @@ public class Tunings {
             if (running.isPresent()) {
                 return running.get();
             }
-            BuildEntity build = BuildEntity.require(bundle.buildId);
+            BuildEntity build = BuildEntity.withSources(bundle);
             List<TargetEntity> targets = build.targets().stream()
                     .filter(target -> target.bundleId == bundle.id)
                     .toList();
@@ -200,7 +198,7 @@ public class Tunings {
                 .orElseThrow(() -> Failure.conflict(
                         "The checks of " + target.module + " are still being made. Tune it once its build has ended."));
         List<TimeJob.Call> calls = TimeJob.Call.of(validation.checks());
-if (calls.isEmpty()) {
+        if (calls.isEmpty()) {
             throw Failure.conflict(
                     "The module " + target.module
                             + " has no check, so there are no inputs to time it with. Give it its weights and a check, and build it again.");

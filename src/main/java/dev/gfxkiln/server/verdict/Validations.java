@@ -1,6 +1,7 @@
 package dev.gfxkiln.server.verdict;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.gfxkiln.api.Level;
@@ -20,6 +21,7 @@ import dev.gfxkiln.server.state.TargetWakeups;
 import jakarta.inject.Singleton;
 import java.util.List;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Takes the evidence that devices report, and keeps it. */
@@ -48,10 +50,13 @@ public class Validations implements ResultCheck {
 
     /** What every try of a target's validation found, oldest first, that of emulators and stand-ins included. */
     public List<Evidence> evidence(TargetEntity target) {
-        return target.compiled == null ? List.of() : sql.list(Evidence.class, """
+        List<Evidence> own =
+                target.compiled == null ? List.of() : sql.list(Evidence.class, """
             SELECT evidence FROM task_wait JOIN attempt USING (task_id)
             WHERE waiter = ? AND role = ? AND evidence IS NOT NULL ORDER BY attempt.id\
             """, target.id, TargetEntity.VALIDATE);
+        return Stream.concat(requireNonNullElse(target.broughtEvidence, List.<Evidence>of()).stream(), own.stream())
+                .toList();
     }
 
     /** Queues, behind all else, what passed in these queues on another driver, for any device but those in {@code avoid}. */

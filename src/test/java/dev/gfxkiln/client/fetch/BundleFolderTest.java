@@ -243,7 +243,7 @@ class BundleFolderTest {
         return new BundleFolder(out, home, note -> waiting.countDown())
                 .write(new Fetcher.Checked(
                         new Answer(1, text, List.of(keys.sign("{}")), List.of(), false, List.of(), Instant.now(), null),
-                        new Attested(manifest, Sha256.of(text), proof),
+                        new Attested(manifest, Sha256.of(text), proof, ""),
                         new TrustedKeys(List.of(keys.publicKeys().get(0).publicKey()), "the test"),
                         null,
                         cached,

@@ -54,10 +54,7 @@ class DashboardAccessIT {
                                 Stream.ofNullable(annotation.annotationType().getAnnotation(HttpMethod.class)))
                         .map(HttpMethod::value)
                         .filter(verb -> !path.equals("/") && !(path.equals(Routes.LOGIN) && !verb.equals("DELETE")))
-                        .forEach(verb -> routes.add(new Route(
-                                verb,
-                                path,
-                                role(verb, path))));
+                        .forEach(verb -> routes.add(new Route(verb, path, role(verb, path))));
             }
         }
         assertThat(routes).hasSizeGreaterThan(15);
@@ -65,12 +62,14 @@ class DashboardAccessIT {
     }
 
     private static Role role(String verb, String path) {
-boolean acts = verb.equals("POST");
-if (path.matches(".*/(audit|bundles).*") || (acts && path.contains("/workers"))) { return Role.ADMIN; }
-return acts || path.matches(".*/(failures|targets|tunings|upgrades).*") ? Role.BUILD : Role.READ;
-}
+        boolean acts = verb.equals("POST");
+        if (path.matches(".*/(audit|bundles).*") || (acts && path.matches(".*/(workers|mirrors).*"))) {
+            return Role.ADMIN;
+        }
+        return acts || path.matches(".*/(failures|targets|tunings|upgrades|mirrors).*") ? Role.BUILD : Role.READ;
+    }
 
-@Test
+    @Test
     void everyRouteNeedsASessionItsRoleAndForAChangeTheCsrfToken() throws Exception {
         List<Route> routes = routes();
         Visitor stranger = new Visitor(service.url());

@@ -1,50 +1,29 @@
 package dev.gfxkiln.server.dashboard;
 
-import dev.gfxkiln.api.triage.BisectRequest;
-
 import static com.microsoft.playwright.assertions.PlaywrightAssertions.assertThat;
 import static org.assertj.core.api.BDDAssertions.then;
 
-import com.microsoft.playwright.Browser;
-import com.microsoft.playwright.BrowserContext;
-import com.microsoft.playwright.BrowserType;
 import com.microsoft.playwright.Locator;
 import com.microsoft.playwright.Page;
-import com.microsoft.playwright.Playwright;
-import com.microsoft.playwright.assertions.PlaywrightAssertions;
 import com.microsoft.playwright.options.AriaRole;
-import com.microsoft.playwright.options.ColorScheme;
-import dev.gfxkiln.api.access.AuditEntry;
 import dev.gfxkiln.api.access.Role;
 import dev.gfxkiln.api.access.Token;
 import dev.gfxkiln.api.build.Build;
 import dev.gfxkiln.api.check.Device;
+import dev.gfxkiln.api.triage.BisectRequest;
 import dev.gfxkiln.api.work.WorkerOffer;
 import dev.gfxkiln.diagnosis.Diagnosis;
 import dev.gfxkiln.diagnosis.Owner;
-import dev.gfxkiln.testing.Prerequisites;
-import dev.gfxkiln.testing.Service;
-import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.http.HttpResponse;
-import java.nio.file.Path;
-import java.sql.Connection;
-import java.sql.PreparedStatement;
-import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
 import java.util.UUID;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 /** Finding one's way through the pages. */
 class DashboardIT extends InABrowser {
@@ -69,18 +48,20 @@ class DashboardIT extends InABrowser {
 
         page.getByLabel("Note").fill(MARKUP);
         button("Bisect").click();
-assertThat(page.locator("#toast")).hasText("The bisection has started.");
+        assertThat(page.locator("#toast")).hasText("The bisection has started.");
         assertThat(page.locator("#bisection tr", new Page.LocatorOptions().setHasText("3.14.0")))
                 .containsText("works");
         assertThat(page.locator("#bisection")).containsText("--toolchain 3.14.0");
         // A second run that is stopped leaves the result.
-String stop = "/builds/" + build.id() + "/bisect/" + build.targets().get(0).id() + "/cancel";
-service.api().call("POST", "/builds/" + build.id() + "/bisect", new BisectRequest(null, null, null, null, true));
-service.api().call("POST", stop, null);
-assertThat(page.locator("#bisecting")).containsText("cancelled");
-assertThat(page.locator("#bisection")).containsText("--toolchain 3.14.0");
+        String stop =
+                "/builds/" + build.id() + "/bisect/" + build.targets().get(0).id() + "/cancel";
+        service.api()
+                .call("POST", "/builds/" + build.id() + "/bisect", new BisectRequest(null, null, null, null, true));
+        service.api().call("POST", stop, null);
+        assertThat(page.locator("#bisecting")).containsText("cancelled");
+        assertThat(page.locator("#bisection")).containsText("--toolchain 3.14.0");
 
-// The page has changed several times under the note, which is still being typed.
+        // The page has changed several times under the note, which is still being typed.
         button("Mark fixed").click();
         assertThat(page.locator("#note")).containsText(MARKUP);
         assertThat(page.locator("h1")).containsText("fixed");
@@ -91,10 +72,10 @@ assertThat(page.locator("#bisection")).containsText("--toolchain 3.14.0");
         assertThat(page.locator("#group-" + build.targets().get(0).diagnosis().signature() + " .badge"))
                 .hasText("open");
         open("/failures/" + build.targets().get(0).diagnosis().signature());
-assertThat(page.locator("#bisection")).containsText("--toolchain 3.14.0");
-assertThat(page.locator("#history")).containsText("It came back.");
-page.goBack();
-page.getByLabel("Owner").selectOption("capacity");
+        assertThat(page.locator("#bisection")).containsText("--toolchain 3.14.0");
+        assertThat(page.locator("#history")).containsText("It came back.");
+        page.goBack();
+        page.getByLabel("Owner").selectOption("capacity");
         button("Filter").click();
         assertThat(page.locator("main")).containsText("No failure group matches");
 
@@ -125,7 +106,9 @@ page.getByLabel("Owner").selectOption("capacity");
         String[] command =
                 page.locator(":popover-open .command code").innerText().split(" ");
         then(command[0]).isEqualTo("GFXKILN_URL=" + service.url());
-service.cli().in(folder).run(Arrays.copyOfRange(command, 2, command.length))
+        service.cli()
+                .in(folder)
+                .run(Arrays.copyOfRange(command, 2, command.length))
                 .exits(0);
         then(folder.resolve(build.name())).isDirectoryContaining("glob:**.vmfb");
 
@@ -133,7 +116,7 @@ service.cli().in(folder).run(Arrays.copyOfRange(command, 2, command.length))
         page.onDialog(dialog -> dialog.accept());
         button("Cancel").click();
         assertThat(page.locator("#waiting")).containsText("its build was cancelled");
-assertThat(page.locator("h1 .badge")).hasText("cancelled");
+        assertThat(page.locator("h1 .badge")).hasText("cancelled");
         button("Retry").click();
         assertThat(page.locator("#waiting")).containsText("a worker with a gfx1151 device");
     }
@@ -209,7 +192,7 @@ assertThat(page.locator("h1 .badge")).hasText("cancelled");
         Locator card = page.locator("#worker-" + name);
         assertThat(card).containsText(MARKUP);
         card.getByText("Why it failed").click();
-card.getByLabel("Reason").fill(MARKUP);
+        card.getByLabel("Reason").fill(MARKUP);
         for (String action : List.of("Drain", "Quarantine", "Release", "Resume")) {
             card.getByRole(AriaRole.BUTTON, new Locator.GetByRoleOptions().setName(action))
                     .click();
@@ -223,8 +206,10 @@ card.getByLabel("Reason").fill(MARKUP);
                         "device.quarantine " + name + "/card 0&x",
                         "device.release " + name + "/card 0&x");
         execute("DELETE FROM worker WHERE name = ?", name);
-link("Audit").click();
-assertThat(page.locator("tr", new Page.LocatorOptions().setHasText("worker.drain")).first()).containsText(MARKUP);
+        link("Audit").click();
+        assertThat(page.locator("tr", new Page.LocatorOptions().setHasText("worker.drain"))
+                        .first())
+                .containsText(MARKUP);
 
         button("Sign out").click();
         assertThat(page.locator("h1")).hasText("Sign in");
@@ -255,5 +240,4 @@ assertThat(page.locator("tr", new Page.LocatorOptions().setHasText("worker.drain
         page.keyboard().press("?");
         assertThat(page.locator("#keys")).isVisible();
     }
-
 }

@@ -19,8 +19,8 @@ import org.junit.jupiter.api.Test;
 
 /** How a bisection asks for its trials. BisectorTest has what it finds with the real compiler. */
 class BisectionSearchTest {
-    private static final BisectionSearch SEARCH =
-            new BisectionSearch(compile("3.9.0"), List.of(compile("3.14.0"), compile("3.13.0")), 40, 60, List.of(), List.of());
+    private static final BisectionSearch SEARCH = new BisectionSearch(
+            compile("3.9.0"), List.of(compile("3.14.0"), compile("3.13.0")), 40, 60, List.of(), List.of());
 
     private static Job.Compile compile(String version) {
         Blob source = new Blob("model.mlir", Sha256.of("model"), 1);

@@ -1,4 +1,4 @@
-package dev.gfxkiln.server.bundle;
+package dev.gfxkiln.selection;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
@@ -22,14 +22,21 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Which of a version's bundles answers a request, and why the others do not. It reads nothing. */
-final class BundleSelection {
+public final class BundleSelection {
     /** Among chips that fit one device: a card's own build, and then the closest processor. */
-static final Comparator<Chip> CLOSEST_CHIP = Comparator.<Chip, Boolean>comparing(chip -> chip.card() != null).thenComparing(chip -> !chip.processor().contains("generic")).thenComparing(chip -> chip.processor().length()).thenComparing(Chip::processor).thenComparing(chip -> chip.features().size());
+    static final Comparator<Chip> CLOSEST_CHIP = Comparator.<Chip, Boolean>comparing(chip -> chip.card() != null)
+            .thenComparing(chip -> !chip.processor().contains("generic"))
+            .thenComparing(chip -> chip.processor().length())
+            .thenComparing(Chip::processor)
+            .thenComparing(chip -> chip.features().size());
 
-/** A native back end beats Vulkan. Then comes the newest toolchain, and then the closest chip. */
-    private static final Comparator<Candidate> PREFERENCE = Comparator.<Candidate, Boolean>comparing(candidate -> candidate.chip().backend() != Backend.VULKAN).thenComparing(candidate -> candidate.bundle().toolchain(), Versions::compare).thenComparing(Candidate::chip, CLOSEST_CHIP);
+    /** A native back end beats Vulkan. Then comes the newest toolchain, and then the closest chip. */
+    public static final Comparator<Candidate> PREFERENCE = Comparator.<Candidate, Boolean>comparing(
+                    candidate -> candidate.chip().backend() != Backend.VULKAN)
+            .thenComparing(candidate -> candidate.bundle().toolchain(), Versions::compare)
+            .thenComparing(Candidate::chip, CLOSEST_CHIP);
 
-private final ResolveRequest request;
+    private final ResolveRequest request;
     private final List<Chip> devices;
     private final List<Candidate> fitting = new ArrayList<>();
     private final List<Resolution.Rejected> rejected = new ArrayList<>();
@@ -37,13 +44,14 @@ private final ResolveRequest request;
     private final List<String> otherRuntimes = new ArrayList<>();
 
     /** @param devices the machine's chip, and after it the same GPU through Vulkan */
-    BundleSelection(ResolveRequest request, List<Chip> devices, List<Candidate> candidates) {
+    public BundleSelection(ResolveRequest request, List<Chip> devices, List<Candidate> candidates) {
         this.request = request;
         this.devices = devices;
-        List<Chip> presumed = devices.stream().map(Chip::presumed).toList();
+
         for (Candidate candidate : candidates) {
             Bundle bundle = candidate.bundle();
-            Optional<String> objection = whyForOthers(candidate, presumed);
+            Optional<String> objection =
+                    whyForOtherChips(candidate.chip(), devices).or(() -> whyAnotherVariant(bundle));
             if (objection.isEmpty()
                     && request.runtime() != null
                     && !request.runtime().strip().equals(bundle.toolchain())) {
@@ -60,12 +68,12 @@ private final ResolveRequest request;
         }
     }
 
-    Optional<Candidate> best() {
+    public Optional<Candidate> best() {
         return fitting.stream().max(PREFERENCE);
     }
 
     /** The answer, when there is a {@link #best}. */
-    Resolution resolution(List<Envelope> attestations) {
+    public Resolution resolution(List<Envelope> attestations) {
         Candidate best = best().orElseThrow();
         Chip fitted = devices.stream()
                 .filter(usable -> best.chip().misfit(usable.presumed()).isEmpty())
@@ -74,18 +82,30 @@ private final ResolveRequest request;
         return new Resolution(best.bundle().with(attestations), fitted.id(), warnings(best, fitted), rejected);
     }
 
-    private Optional<String> whyForOthers(Candidate candidate, List<Chip> presumed) {
-        Chip chip = candidate.chip();
-        if (presumed.stream().allMatch(device -> chip.misfit(device).isPresent())) {
-            return chip.misfit(presumed.get(0));
+    /** Why code for this chip is not served to a machine with these devices; empty when it is. */
+    static Optional<String> whyForOtherChips(Chip chip, List<Chip> devices) {
+        Chip first = devices.get(0).presumed();
+        if (devices.stream().allMatch(device -> chip.misfit(device.presumed()).isPresent())) {
+            return chip.misfit(first);
         }
-        if (chip.card() != null && !chip.card().equals(presumed.get(0).card())) {
-            return Optional.of("built for the card " + chip.card() + " alone");
-        }
-        String variant = candidate.bundle().variant();
-        return variant.equals(requireNonNullElse(request.variant(), Names.DEFAULT_VARIANT))
+        return chip.card() == null || chip.card().equals(first.card())
                 ? Optional.empty()
-                : Optional.of("another variant: " + variant);
+                : Optional.of("built for the card " + chip.card() + " alone");
+    }
+
+    /** For code that fits a device only by the features that it is presumed to have. */
+    static Optional<String> presumption(Chip built, Chip device) {
+        return device.features().containsAll(built.features())
+                ? Optional.empty()
+                : Optional.of(
+                        "This bundle loads only on " + built.id() + ". That is the usual mode of " + device.processor()
+                                + ", but nothing says that yours is in it. A report from rocminfo settles it.");
+    }
+
+    private Optional<String> whyAnotherVariant(Bundle bundle) {
+        return bundle.variant().equals(requireNonNullElse(request.variant(), Names.DEFAULT_VARIANT))
+                ? Optional.empty()
+                : Optional.of("another variant: " + bundle.variant());
     }
 
     private Optional<String> whyNotAccepted(Bundle bundle) {
@@ -108,10 +128,7 @@ private final ResolveRequest request;
         Chip built = best.chip();
         String provedOn = best.provedOn();
         List<String> warnings = new ArrayList<>();
-        if (!device.features().containsAll(built.features())) {
-            warnings.add("This bundle loads only on " + built.id() + ". That is the usual mode of " + device.processor()
-                    + ", but nothing says that yours is in it. A report from rocminfo settles it.");
-        }
+        presumption(built, device).ifPresent(warnings::add);
         if (bundle.level() == Level.INSPECTED) {
             warnings.add("This bundle has only been inspected: no " + bundle.chip() + " device has loaded it.");
         }
@@ -123,12 +140,16 @@ private final ResolveRequest request;
         return warnings;
     }
 
-    /** It names no build that the service would refuse. */
-    private String advice(Chip device, @Nullable String runtime) {
-        Optional<String> install = otherRuntimes.stream()
+    private Optional<String> installAdvice() {
+        return otherRuntimes.stream()
                 .max(Versions::compare)
                 .map(release ->
                         "Install its runtime with `pip install " + Versions.requirement("runtime", release) + "`");
+    }
+
+    /** It names no build that the service would refuse. */
+    private String advice(Chip device, @Nullable String runtime) {
+        Optional<String> install = installAdvice();
         BuildTable table = BuildTable.standard();
         List<String> builders = table.builders(device);
         boolean refused = runtime == null
@@ -154,7 +175,19 @@ private final ResolveRequest request;
     }
 
     /** The answer, when there is no {@link #best}. */
-    Failure miss(String version) {
+    public Failure miss(String version) {
+        return miss(version, advice(devices.get(0), request.runtime()));
+    }
+
+    /** The same for an export, to which nothing can be added from here. */
+    public Failure missInExport(String version) {
+        return miss(
+                version,
+                installAdvice().map(text -> text + ", or have").orElse("Have") + " a bundle for "
+                        + devices.get(0).id() + " built and exported.");
+    }
+
+    private Failure miss(String version, String advice) {
         Chip device = devices.get(0);
         String runtime = request.runtime();
         StringBuilder message = new StringBuilder(
@@ -162,7 +195,7 @@ private final ResolveRequest request;
                 .append(runtime == null ? "." : " with IREE runtime " + runtime + ".");
         rejected.forEach(bundle ->
                 message.append("\n  " + bundle.chip() + ", IREE " + bundle.toolchain() + ": " + bundle.reason()));
-        message.append('\n').append(advice(device, runtime));
+        message.append('\n').append(advice);
         return Failure.noFit(message.toString())
                 .with("rejected", rejected)
                 .with("version", version)

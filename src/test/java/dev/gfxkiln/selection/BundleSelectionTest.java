@@ -1,4 +1,4 @@
-package dev.gfxkiln.server.bundle;
+package dev.gfxkiln.selection;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -10,6 +10,7 @@ import dev.gfxkiln.api.bundle.Resolution;
 import dev.gfxkiln.api.bundle.ResolveRequest;
 import dev.gfxkiln.chip.ChipCatalog;
 import dev.gfxkiln.failure.Failure;
+import dev.gfxkiln.server.bundle.Resolver;
 import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -155,6 +156,6 @@ class BundleSelectionTest {
                 "b",
                 Instant.EPOCH,
                 List.of());
-        return new Candidate(bundle, ChipCatalog.standard().parse(chip), "linux", null, "");
+        return new Candidate(bundle, ChipCatalog.standard().parse(chip), "linux");
     }
 }
