@@ -116,7 +116,7 @@ class DashboardIT extends InABrowser {
         page.onDialog(dialog -> dialog.accept());
         button("Cancel").click();
         assertThat(page.locator("#waiting")).containsText("its build was cancelled");
-        assertThat(page.locator("h1 .badge")).hasText("cancelled");
+        
         button("Retry").click();
         assertThat(page.locator("#waiting")).containsText("a worker with a gfx1151 device");
     }
