@@ -2,8 +2,6 @@ package dev.gfxkiln.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.gfxkiln.api.build.Build;
-import dev.gfxkiln.api.build.BuildRequest;
 import dev.gfxkiln.blob.Sha256;
 import dev.gfxkiln.chip.ChipCatalog;
 import dev.gfxkiln.document.Json;
@@ -36,8 +34,7 @@ public final class ClassPreloader {
         // Those commands end early, for want of a file or a service.
         ChipCatalog.standard();
         Sha256.of(Json.bytes(Json.MAPPER.readTree("{}")));
-        Json.MAPPER.writerFor(BuildRequest.class);
-        Json.MAPPER.readerFor(Build.class);
+        WarmUp.run();
         List<String> classPath = List.of(System.getProperty("java.class.path").split(":"));
         for (String jar : classPath) {
             if (jar.equals(classPath.get(0))

@@ -73,6 +73,9 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] arguments) {
+        if (arguments.length > 0 && arguments[0].equals("build")) {
+            WarmUp.inTheBackground();
+        }
         System.exit(run(
                 new Terminal(
                         System.getenv(),

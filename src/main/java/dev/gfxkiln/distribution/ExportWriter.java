@@ -7,6 +7,7 @@ import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.LinkedHashMultimap;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Multimap;
+import com.google.common.collect.Sets;
 import dev.gfxkiln.api.bundle.Bundle;
 import dev.gfxkiln.api.bundle.Manifest;
 import dev.gfxkiln.api.distribution.BundleIndex;
@@ -28,6 +29,7 @@ import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
@@ -109,14 +111,11 @@ public final class ExportWriter {
         if (!indexOf(ExportedModel.underItsTag(store, request.name())).equals(indexOf(before))) {
             return Optional.empty();
         }
-        Map<String, String> plainTags = writePlainTags(
-                index, held, before.isEmpty() ? Map.of() : before.get().plainTags());
-        store.put(
-                OciDocument.index(
-                        Stream.concat(Stream.of(indexImage), held.values().stream())
-                                .toList(),
-                        Map.of(ExportedModel.MODEL, index.name(), ExportedModel.PLAIN_TAGS, Json.write(plainTags))),
-                List.of(ImageTags.ofModel(index.name())));
+        publish(
+                index,
+                Stream.concat(Stream.of(indexImage), held.values().stream()).toList(),
+                held,
+                before.isEmpty() ? Map.of() : before.get().plainTags());
         return Optional.of(new Result(index, answer, images.sentBytes()));
     }
 
@@ -202,31 +201,46 @@ public final class ExportWriter {
                 .toList();
     }
 
-    /** Few registries can delete a tag, so one that no longer stands for a bundle gets an image that says so. */
-    private Map<String, String> writePlainTags(
-            BundleIndex index, Map<String, Descriptor> held, Map<String, String> earlier) throws IOException {
+    /** The model's tag goes first, and says which plain tags are in doubt. So the next export finishes one that breaks off here. */
+    private void publish(
+            BundleIndex index, List<Descriptor> all, Map<String, Descriptor> held, Map<String, String> earlier)
+            throws IOException {
         Map<String, Descriptor> wanted = new TreeMap<>(Maps.transformValues(
                 Maps.filterValues(ImageTags.ofBundles(index), held::containsKey),
                 digest -> requireNonNull(held.get(digest))));
-        List<String> withdrawn = earlier.keySet().stream()
-                .filter(tag -> !wanted.containsKey(tag) && tag.matches("\\w[\\w.-]*--[\\w.-]+"))
-                .toList();
-        if (!withdrawn.isEmpty()) {
-            store.put(
-                    store.document(small(
-                            "WITHDRAWN", "This bundle has been revoked, or is no longer exported.\n".getBytes(UTF_8))),
-                    withdrawn);
-        }
-        Multimap<Descriptor, String> changed = LinkedHashMultimap.create();
-        wanted.forEach((tag, image) -> {
-            if (!image.digest().equals(earlier.get(tag))) {
-                changed.put(image, tag);
+        Map<String, String> digests = Maps.transformValues(wanted, Descriptor::digest);
+        Set<String> changing = Sets.filter(
+                Sets.union(wanted.keySet(), earlier.keySet()),
+                tag -> !Objects.equals(digests.get(tag), earlier.get(tag)) && tag.matches("\\w[\\w.-]*--[\\w.-]+"));
+        if (!changing.isEmpty()) {
+            Map<String, String> inDoubt = new TreeMap<>(digests);
+            changing.forEach(tag -> inDoubt.put(tag, ""));
+            tagModel(index, all, inDoubt);
+            Multimap<Descriptor, String> tags = LinkedHashMultimap.create();
+            for (String tag : changing) {
+                // Few registries can delete a tag, so one that no longer stands for a bundle gets an image that says
+                // so.
+                tags.put(
+                        wanted.containsKey(tag)
+                                ? wanted.get(tag)
+                                : small(
+                                        "WITHDRAWN",
+                                        "This bundle has been revoked, or is no longer exported.\n".getBytes(UTF_8)),
+                        tag);
             }
-        });
-        for (Descriptor image : changed.keySet()) {
-            store.put(store.document(image), List.copyOf(changed.get(image)));
+            for (Descriptor image : tags.keySet()) {
+                store.put(store.document(image), List.copyOf(tags.get(image)));
+            }
         }
-        return Maps.transformValues(wanted, Descriptor::digest);
+        tagModel(index, all, digests);
+    }
+
+    private void tagModel(BundleIndex index, List<Descriptor> all, Map<String, String> plainTags) throws IOException {
+        store.put(
+                OciDocument.index(
+                        all,
+                        Map.of(ExportedModel.MODEL, index.name(), ExportedModel.PLAIN_TAGS, Json.write(plainTags))),
+                List.of(ImageTags.ofModel(index.name())));
     }
 
     /** An image of one file. */

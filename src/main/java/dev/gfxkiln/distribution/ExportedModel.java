@@ -143,7 +143,7 @@ public final class ExportedModel {
                 .findFirst();
     }
 
-    /** Each plain tag that has been written, with the digest of its image. */
+    /** Each plain tag that has been written, with the digest of its image, or with nothing where that is in doubt. */
     Map<String, String> plainTags() throws IOException {
         return Json.MAPPER
                 .readerForMapOf(String.class)

@@ -70,16 +70,25 @@ class Benchmark {
         new FetchSpeed(rig).measure(large, FIGURES);
     }
 
-    /** This and the next leave made-up rows behind, so they come after all real work. */
     @Test
     @Order(7)
+    @Tag("export")
+    void export() throws Exception {
+        LargeModel model = new LargeModel(rig, "exported", 2000);
+        model.build();
+        new ExportSpeed(rig).measure(model, FIGURES);
+    }
+
+    /** This and the next leave made-up rows behind, so they come after all real work. */
+    @Test
+    @Order(8)
     @Tag("claim")
     void claim() throws Exception {
         new ClaimLoad(rig).measure(FIGURES);
     }
 
     @Test
-    @Order(8)
+    @Order(9)
     @Tag("history")
     void history() throws Exception {
         new History(rig).measure(FIGURES);

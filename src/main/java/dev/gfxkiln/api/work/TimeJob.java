@@ -87,25 +87,22 @@ public record TimeJob(
             return Quantiles.median().compute(millis);
         }
 
-        /** The distance between the quartiles. */
-        public double spread() {
-            return Quantiles.quartiles().index(3).compute(millis)
-                    - Quantiles.quartiles().index(1).compute(millis);
-        }
-
         /**
-         * Whether it beats another that was timed in turns with it by more than the noise: in all rounds but at most
-         * one in nine, and in the median by more than 2% and than either's spread.
+         * Whether it beats another that was timed in turns with it by more than the noise. It must lead in all rounds but at most one
+         * in nine, and its median lead must be over 2% and over the distance between the leads' quartiles. Each round is taken by
+         * itself, so that a machine whose speed drifts hides nothing.
          */
         public boolean beats(Samples other) {
-            if (problem != null || other.problem != null) {
+            if (problem != null || other.problem != null || millis.size() != other.millis.size()) {
                 return false;
             }
-            long lost = IntStream.range(0, millis.size())
-                    .filter(round -> round >= other.millis.size() || millis.get(round) >= other.millis.get(round))
-                    .count();
-            return lost <= millis.size() / 9
-                    && other.median() - median() > Math.max(0.02 * other.median(), Math.max(spread(), other.spread()));
+            List<Double> leads = IntStream.range(0, millis.size())
+                    .mapToObj(round -> other.millis.get(round) - millis.get(round))
+                    .toList();
+            double noise = Quantiles.quartiles().index(3).compute(leads)
+                    - Quantiles.quartiles().index(1).compute(leads);
+            return leads.stream().filter(lead -> lead <= 0).count() <= millis.size() / 9
+                    && Quantiles.median().compute(leads) > Math.max(0.02 * other.median(), noise);
         }
     }
 

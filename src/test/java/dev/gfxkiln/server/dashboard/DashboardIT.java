@@ -116,7 +116,7 @@ class DashboardIT extends InABrowser {
         page.onDialog(dialog -> dialog.accept());
         button("Cancel").click();
         assertThat(page.locator("#waiting")).containsText("its build was cancelled");
-        
+
         button("Retry").click();
         assertThat(page.locator("#waiting")).containsText("a worker with a gfx1151 device");
     }

@@ -131,9 +131,9 @@ class OperatorIT extends InABrowser {
                     .contains("was drained by admin (a new driver)")
                     .doesNotContain("none is online");
             service.api().call("POST", "/builds/" + waiting.id() + "/cancel", null);
-open("/builds?name=" + waiting.name());
-assertThat(page.locator("tbody .badge")).hasText("cancelled");
-open("/workers");
+            open("/builds?name=" + waiting.name());
+            assertThat(page.locator("tbody .badge")).hasText("cancelled");
+            open("/workers");
         } finally {
             service.cli().run("fleet", "drain", worker.name(), "--resume").exits(0);
         }
