@@ -15,12 +15,10 @@ import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
-import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.security.MessageDigest;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
@@ -35,7 +33,7 @@ import org.apache.commons.io.function.IOConsumer;
  * download goes on where it stopped, and processes that want the same blob download it once.
  */
 public final class BlobCache {
-    private static final int BUFFER_BYTES = 1 << 20;
+
     private static final Duration BETWEEN_NOTES = Duration.ofSeconds(5);
     private static final String TELL =
             "tell its operator, who can mend it with `gfxkiln fsck --repair`, or by exporting it again.";
@@ -187,10 +185,10 @@ public final class BlobCache {
             }
             // A second, whole download tells a bad leftover or an ignored Range from a store that has wrong bytes.
             for (int pass = 0; pass < 2; pass++) {
-                Download download = new Download(blob, channel, notes);
-                download.complete(origin);
-                if (download.intact()) {
-                    return;
+                try (PartFile file = new PartFile(channel)) {
+                    if (new Download(blob, file, notes).complete(origin)) {
+                        return;
+                    }
                 }
                 channel.truncate(0);
             }
@@ -202,48 +200,38 @@ public final class BlobCache {
     /** One way through a blob, over as many connections as it takes. */
     private static final class Download {
         private final Blob blob;
-        private final FileChannel channel;
-        private final MessageDigest digest = Sha256.start();
-        private final byte[] buffer = new byte[BUFFER_BYTES];
+        private final PartFile file;
         private final Consumer<String> notes;
-        private long length;
         private long noted = System.nanoTime();
 
-        Download(Blob blob, FileChannel channel, Consumer<String> notes) throws IOException {
-            this.notes = notes;
+        Download(Blob blob, PartFile file, Consumer<String> notes) {
             this.blob = blob;
-            this.channel = channel.position(0);
-            for (int count = channel.read(ByteBuffer.wrap(buffer));
-                    count >= 0;
-                    count = channel.read(ByteBuffer.wrap(buffer))) {
-                digest.update(buffer, 0, count);
-                length += count;
-            }
+            this.file = file;
+            this.notes = notes;
         }
 
-        void complete(Origin origin) throws IOException {
-            while (length < blob.size()) {
+        /** Returns whether the file then has the blob's bytes. */
+        boolean complete(Origin origin) throws IOException {
+            while (file.length() < blob.size()) {
                 Retries.under(WITHOUT_PROGRESS, () -> {
-                    long before = length;
+                    long before = file.length();
                     Failure stop = append(origin);
-                    if (length == before) {
-                        String progress = blob.name() + " stopped after " + length + " of " + blob.size() + " bytes. ";
-                        throw new Failure(stop.kind(), progress + stop.message());
+                    if (file.length() == before) {
+                        throw new Failure(
+                                stop.kind(),
+                                blob.name() + " stopped after " + before + " of " + blob.size() + " bytes. "
+                                        + stop.message());
                     }
-                    return length;
+                    return file.length();
                 });
             }
-        }
-
-        boolean intact() {
-            return length == blob.size() && Sha256.finish(digest).equals(blob.sha256());
+            return file.length() == blob.size() && file.sha256().equals(blob.sha256());
         }
 
         /** Takes what one connection gives, and returns what to say if no other gives more. */
         private Failure append(Origin origin) throws IOException {
-            try (InputStream in = origin.from(length)) {
-                for (int count = in.read(buffer); count >= 0 && length <= blob.size(); count = in.read(buffer)) {
-                    keep(count);
+            try (InputStream in = origin.from(file.length())) {
+                while (file.length() <= blob.size() && file.append(in)) {
                     noteProgress();
                 }
                 return Failure.failed("The store's copy is cut short: " + TELL);
@@ -260,22 +248,8 @@ public final class BlobCache {
         private void noteProgress() {
             if (System.nanoTime() - noted > BETWEEN_NOTES.toNanos()) {
                 noted = System.nanoTime();
-                notes.accept(blob.name() + ": " + Sizes.of(length) + " of " + Sizes.of(blob.size()));
+                notes.accept(blob.name() + ": " + Sizes.of(file.length()) + " of " + Sizes.of(blob.size()));
             }
-        }
-
-        /** A full disk is unchecked here, so that it is not taken for a broken connection. */
-        private void keep(int count) {
-            try {
-                ByteBuffer bytes = ByteBuffer.wrap(buffer, 0, count);
-                while (bytes.hasRemaining()) {
-                    channel.write(bytes);
-                }
-            } catch (IOException e) {
-                throw new UncheckedIOException(e);
-            }
-            digest.update(buffer, 0, count);
-            length += count;
         }
     }
 }
