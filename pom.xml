@@ -395,6 +395,8 @@
             <version>3.5.4</version>
             <configuration>
               <classesDirectory>${project.build.outputDirectory}</classesDirectory>
+              <!-- The same on every machine. The tests that come last in this order are short, so no JVM ends alone. -->
+              <runOrder>reversealphabetical</runOrder>
             </configuration>
             <executions>
               <execution>

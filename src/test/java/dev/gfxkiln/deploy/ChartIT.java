@@ -121,6 +121,8 @@ class ChartIT {
 
             kubernetes.shell().execute("helm", "uninstall", "gfxkiln").exits(0);
             kubernetes.kubectl("apply", "-k", "k8s");
+            // A cluster's controllers make this account, and none runs here.
+            kubernetes.kubectl("create", "serviceaccount", "default");
             kubernetes.kubectl("apply", "--dry-run=server", "-f", "k8s/examples");
         }
     }

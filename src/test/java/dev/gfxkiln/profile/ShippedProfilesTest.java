@@ -88,7 +88,7 @@ class ShippedProfilesTest {
             }
         }
         assertThat(compiles).hasSizeGreaterThan(100);
-        assertThat(compiles.values().parallelStream()
+        assertThat(List.copyOf(compiles.values()).parallelStream()
                         .map(compile -> catchThrowable(compile::run))
                         .filter(Objects::nonNull)
                         .map(Throwable::getMessage))

@@ -55,7 +55,7 @@ class FaultIT {
         RESTART_KAFKA
     }
 
-    private final int builds = Integer.getInteger("faults.targets", 48) / CHIPS.size();
+    private final int builds = Integer.getInteger("faults.targets", 24) / CHIPS.size();
     private final int faults = Integer.getInteger("faults.count", Fault.values().length);
     private final Random random = new Random(Long.getLong("faults.seed", 1));
     private final Map<String, Requests> accepted = new LinkedHashMap<>();

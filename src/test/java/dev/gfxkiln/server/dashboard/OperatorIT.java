@@ -2,6 +2,7 @@ package dev.gfxkiln.server.dashboard;
 
 import static com.microsoft.playwright.assertions.PlaywrightAssertions.assertThat;
 import static org.assertj.core.api.BDDAssertions.then;
+import static org.awaitility.Awaitility.await;
 
 import com.microsoft.playwright.Locator;
 import com.microsoft.playwright.Page;
@@ -16,6 +17,7 @@ import dev.gfxkiln.api.work.WorkerStatus;
 import dev.gfxkiln.testing.Cli;
 import dev.gfxkiln.testing.TinyOnnx;
 import java.nio.file.Files;
+import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -111,10 +113,14 @@ class OperatorIT extends InABrowser {
 
     @Test
     void aBuildSaysWhoDrainedItsWorkerAndADeviceIsTestedOnRequest() throws Exception {
-        WorkerStatus worker = service.api().getAll("/workers", WorkerStatus.class).stream()
-                .filter(one -> one.online() && one.offer().slots() > 0)
-                .findFirst()
-                .orElseThrow();
+        // A worker that an earlier test killed counts as online until its silence is noticed.
+        WorkerStatus worker = await().atMost(Duration.ofMinutes(1))
+                .until(
+                        () -> service.api().getAll("/workers", WorkerStatus.class).stream()
+                                .filter(one -> one.online() && one.offer().slots() > 0)
+                                .toList(),
+                        compiling -> compiling.size() == 1)
+                .get(0);
         open("/workers");
         Locator card = page.locator("[id='worker-" + worker.name() + "']");
         card.locator("tr", new Locator.LocatorOptions().setHasText("local-task"))
