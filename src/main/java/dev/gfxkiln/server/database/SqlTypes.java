@@ -11,10 +11,12 @@ import java.lang.reflect.RecordComponent;
 import java.lang.reflect.Type;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.Types;
 import java.time.Instant;
 import java.time.ZoneOffset;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -117,12 +119,34 @@ final class SqlTypes implements JdbiPlugin {
     }
 
     /** A lone column is the record itself, as JSON. */
-    private record RecordRow<T>(Class<T> type, RowMapper<T> byName) implements RowMapper<T> {
+    private static final class RecordRow<T> implements RowMapper<T> {
+        private final Class<T> type;
+        private final RowMapper<T> byName;
+
+        /** Matching columns to components takes reflection, which costs more than a small query does. */
+        private final Map<List<String>, RowMapper<T>> byColumns = new ConcurrentHashMap<>();
+
+        RecordRow(Class<T> type, RowMapper<T> byName) {
+            this.type = type;
+            this.byName = byName;
+        }
+
         @Override
         public RowMapper<T> specialize(ResultSet rows, StatementContext context) throws SQLException {
-            return rows.getMetaData().getColumnCount() == 1
-                    ? new SingleColumnMapper<>(context.findColumnMapperFor(type).orElseThrow())
-                    : byName.specialize(rows, context);
+            ResultSetMetaData shape = rows.getMetaData();
+            List<String> columns = new ArrayList<>();
+            for (int column = 1; column <= shape.getColumnCount(); column++) {
+                columns.add(shape.getColumnLabel(column));
+            }
+            RowMapper<T> matched = byColumns.get(columns);
+            if (matched == null) {
+                matched = columns.size() == 1
+                        ? new SingleColumnMapper<>(
+                                context.findColumnMapperFor(type).orElseThrow())
+                        : byName.specialize(rows, context);
+                byColumns.put(columns, matched);
+            }
+            return matched;
         }
 
         @Override

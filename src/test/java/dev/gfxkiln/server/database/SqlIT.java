@@ -88,4 +88,12 @@ class SqlIT {
                 .hasMessageContaining("no_such_table")
                 .hasMessageNotContaining("a secret");
     }
+
+    @Test
+    void oneRecordIsFilledFromColumnsInAnyOrder() {
+        record Pair(String left, String right) {}
+
+        assertThat(sql.list(Pair.class, "SELECT 'l' AS left, 'r' AS right")).containsExactly(new Pair("l", "r"));
+        assertThat(sql.list(Pair.class, "SELECT 'r' AS right, 'l' AS left")).containsExactly(new Pair("l", "r"));
+    }
 }
