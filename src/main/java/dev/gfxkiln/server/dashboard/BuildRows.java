@@ -20,9 +20,10 @@ import org.jspecify.annotations.Nullable;
 /** Listings of builds, each of which reads one page of one index. */
 @Singleton
 public class BuildRows {
+    // Not EXISTS for "stopped", which PostgreSQL may answer by reading every held target of every build.
     private static final String BUILDS = """
-        SELECT number, id, name, version, variant, state, submitted_by, created,
-              EXISTS (SELECT 1 FROM target WHERE build_id = build.id AND stopped AND state = 'HELD') AS stopped, (
+        SELECT number, id, name, version, variant, state, submitted_by, created, (
+            SELECT coalesce(bool_or(stopped AND state = 'HELD'), false) FROM target WHERE build_id = build.id) AS stopped, (
             SELECT coalesce(json_agg(share ORDER BY state), '[]') FROM (
                 SELECT lower(state) AS state, count(*), array_to_string((array_agg(DISTINCT chip))[:3], ', ')
                     || CASE WHEN count(DISTINCT chip) > 3 THEN ', …' ELSE '' END AS chips
