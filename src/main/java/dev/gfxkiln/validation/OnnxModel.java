@@ -53,9 +53,7 @@ final class OnnxModel implements ReferenceModel {
                 SeededInputs.of(
                                 types,
                                 (input, axis) -> size(inputs.get(input), axis, sizes[0], sizes[1], named),
-                                (input, type) -> isMask(inputs.get(input), type)
-                                        ? new SeededInputs.Input(type, 1, 2)
-                                        : values.of(type))
+                                (input, type) -> range(inputs.get(input), type, values))
                         .ifPresent(guesses::add);
             }
         }
@@ -86,10 +84,18 @@ final class OnnxModel implements ReferenceModel {
         return name.equals("?") ? size : named.computeIfAbsent(name, unused -> size);
     }
 
-    /** An attention mask with other values than 0 and 1, or a row of zeros, gives finite numbers that mean nothing. */
-    private static boolean isMask(ModelSignature.Input input, TensorType type) {
-        return !type.element().isFloat()
-                && input.name().toLowerCase(Locale.ROOT).contains("mask");
+    private static SeededInputs.Input range(ModelSignature.Input input, TensorType type, SeededInputs.Values values) {
+        String name = input.name().toLowerCase(Locale.ROOT);
+        SeededInputs.Input usual = values.of(type);
+        if (type.element().isFloat()) {
+            return usual;
+        }
+        // An attention mask with other values than 0 and 1, or a row of zeros, gives finite numbers that mean nothing.
+        if (name.contains("mask")) {
+            return new SeededInputs.Input(type, 1, 2);
+        }
+        // Text models have two token types. A third would be refused, and the tokens then narrowed to two as well.
+        return name.contains("token_type") ? new SeededInputs.Input(type, usual.lowest(), 2) : usual;
     }
 
     private static String type(ModelSignature.Input input, Map<String, Long> fixed) {

@@ -83,6 +83,24 @@ public final class TinyOnnx {
         return join(field(1, 8), graph, field(8, field(2, opset))).toByteArray();
     }
 
+    /** Looks 32 tokens up in a table of eight, and their types in a table of two, and adds the results. */
+    public static byte[] embedding() {
+        ByteString shape = field(2, field(1, field(1, 32)));
+        ByteString indices = field(2, field(1, field(1, 7), shape));
+        ByteString graph = field(
+                7,
+                node("Gather", "word", "words", "input_ids"),
+                node("Gather", "type", "types", "token_type_ids"),
+                node("Add", "z", "word", "type"),
+                field(2, FUNCTION),
+                field(5, field(1, 8), field(2, 1), field(8, "words"), field(9, floats(1, 2, 3, 4, 5, 6, 7, 8))),
+                field(5, field(1, 2), field(2, 1), field(8, "types"), field(9, floats(10, 20))),
+                field(11, field(1, "input_ids"), indices),
+                field(11, field(1, "token_type_ids"), indices),
+                field(12, field(1, "z"), field(2, field(1, field(1, 1), shape))));
+        return join(field(1, 8), graph, field(8, field(2, 17))).toByteArray();
+    }
+
     private static byte[] graph(String function, List<String> inputs, ByteString... parts) {
         ByteString type = field(2, field(1, field(1, 1), field(2, field(1, field(1, 4)))));
         ByteString graph = field(

@@ -20,8 +20,10 @@ import dev.gfxkiln.tensor.TensorText;
 import dev.gfxkiln.testing.Iree;
 import dev.gfxkiln.testing.TinyOnnx;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -174,6 +176,18 @@ class ReferencesTest {
         assertThat(onnxReferences(model, List.of(data)))
                 .extracting(planned -> planned.check().inputs().get(0).type())
                 .containsExactly("2x64xf32");
+    }
+
+    @Test
+    void aTextModelsTwoTokenTypesDoNotNarrowItsGuessedTokens() throws Exception {
+        List<PlannedCheck> guessed = onnxReferences(Iree.blob("text.onnx", TinyOnnx.embedding()), List.of());
+
+        // The first element of a guessed input is its largest.
+        List<Byte> largest = new ArrayList<>();
+        for (TensorValue input : guessed.get(0).check().inputs()) {
+            largest.add(Files.readAllBytes(Iree.file(input.file()))[0]);
+        }
+        assertThat(largest).containsExactly((byte) 7, (byte) 1);
     }
 
     private List<PlannedCheck> onnxReferences(Blob model, List<Blob> data, Check... checks) throws Exception {
